@@ -51,7 +51,7 @@ def test_no_format_or_file_repeats_a_secret(workspace):
     ("name", "line"),
     [
         ("a.json", '"env": {"K": "FAKE one", "L": "debug"}, "command": "python3"'),
-        ("a.json", '"command": "uv", "args": ["--with", "rich", "app/main.py"]'),
+        ("a.json", '"command": "uv", "args": ["--port", "8080", "app/main.py"]'),
         ("a.json", '"command": "x", "args": ["--pass", "FAKE-one"], "cut": "FAKE-two'),
         ("a.toml", "env = { K = 'FAKE-one' }, command = 'npm'"),
         ("a.yaml", "{env: {K: FAKE-one}, command: npm, args: [--key, FAKE-two]}"),

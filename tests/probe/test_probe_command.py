@@ -55,13 +55,13 @@ def test_a_configured_server_and_its_secrets(workspace):
             "inputs": [{"id": "order", "default": "first"}],
         }
     )
-    workspace.write({".vscode/mcp.json": config, ".env": "export MODE='fast' # why\n"})
+    workspace.write({".vscode/mcp.json": config, ".env": "export MODE='debug' # why\n"})
     options = ["probe", "--client-config", ".vscode/mcp.json", "--debug"]
     assert "declares app, other" in workspace.refusal(*options)
     assert "set DATABASE" in workspace.refusal(*options, "--server", "app")
     secrets = {"DATABASE": "db://me:hush-two@here", "MY_PASSWORD": "hush-three"}
     result = workspace.run(*options, "--server", "app", **secrets)
-    assert "first fast *** ***" in result.stdout
+    assert "first debug *** ***" in result.stdout
     assert "stderr \\x1b[31m ***" in result.stderr
     assert '"method":"server/discover"' in result.stderr
     assert "hush" not in result.stdout + result.stderr

@@ -1,6 +1,7 @@
 """From a line of output back to the source, in any language."""
 
 import pytest
+from probe_servers import only, run, where
 
 from mcplint.probe import Target
 from mcplint.probe.origins import locate
@@ -54,3 +55,9 @@ def test_the_write_wins_over_its_look_alikes(tmp_path):
 def test_a_chance_word_is_no_match(tmp_path):
     files = {"a.py": 'kind = "library"\nprint("on", x)\nprint(f"{a}: {b}")\n'}
     assert found(tmp_path, "native library: version 3 on x86", files) == []
+
+
+def test_output_with_a_hidden_value_is_still_found(tmp_path):
+    report = run(tmp_path, "print('The notes are ready')\nbase.serve()", {"APP": "notes"})
+    finding = only(report, "MCP501")
+    assert (where(finding), "`The *** are ready`" in finding.message) == ("server.py:2", True)

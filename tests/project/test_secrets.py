@@ -1,4 +1,4 @@
-"""What is hidden depends on a value's shape, unless its name says that it is a secret."""
+"""Whatever its name, a value is hidden unless it is plainly harmless."""
 
 import json
 
@@ -28,7 +28,7 @@ def test_a_value_and_its_parts_are_hidden(value, echo):
 
 @pytest.mark.parametrize(
     "value",
-    ["debug", "8080", "/Users/me/My Notes", "./data/app.db", "http://localhost:8000", "${env:KEY}"],
+    ["/Users/me/My Notes", "./data/app.db", "http://localhost:8000", "${env:KEY}"],
 )
 def test_what_is_plainly_harmless(value):
     assert is_harmless(value)
@@ -67,11 +67,28 @@ def test_a_plain_value_is_hidden_under_the_name_of_a_secret(value):
         {"url": f"https://example.com/mcp?token={value}"},
     ):
         assert Redactor(secrets_of(**given))(text) == "tried ***, in a table", given
-    others = [("USER", value), ("PASSWORD_FILE", value), ("PWD", value), ("PASSWORD", "")]
-    assert Redactor(secrets_of(settings=others))(text) == text
+
+
+@pytest.mark.parametrize("value", ["otter", "4711"])
+@pytest.mark.parametrize(
+    "echo", ["with {}.", "db -p{}", "db://me:{}@here", "me/{}", "\\n{}\\n", "\x1b[31m{}\x1b[0m"]
+)
+def test_a_short_value_is_hidden_under_any_name(value, echo):
+    for given in (
+        {"settings": [("ANY", value)]},
+        {"settings": [("DB", f"Server=x;Any={value};")]},
+        {"command": ["serve", "--any", value]},
+    ):
+        assert Redactor(secrets_of(**given))(echo.format(value)) == echo.format("***"), given
+
+
+def test_what_a_short_value_leaves_readable():
+    settings = {"BRANCH": "main", "DB_PORT": "8080", "USER": "alice", "ANY": "Debug", "PWD": "/srv"}
+    text = "alice: Debug of main.py in /srv/main/app, a domain that mainly uses 8080"
+    assert Redactor(secrets_of(settings=[*settings.items(), ("PASSWORD", "")]))(text) == text
 
 
 def test_a_quoted_configuration_hides_a_plain_password_but_not_a_variable():
-    line = '"env": {"USER": "admin", "PASSWORD": "admin", "API_KEY": "${env:KEY}"}'
+    line = '"env": {"USER": "admin", "DB_PASS": "admin", "API_KEY": "${env:KEY}"}'
     start = line.rindex("admin")
     assert list(masked_parts(line)) == [(start, start + 5, "***")]

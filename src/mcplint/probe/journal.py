@@ -59,6 +59,8 @@ _LOGGER = "If a logger writes this, send its handler or sink to stderr."
 class _Output(Struct):
     kind: str
     text: str
+    raw: str
+    """With its secrets, for the search of the sources. It is never shown."""
     phase: str
     reason: str
     logged: bool
@@ -127,7 +129,7 @@ class Journal:
     def output(self, kind: str, text: str, phase: str, reason: str = "") -> None:
         """Record bytes that do not belong on stdout. Lines that differ only in numbers are one."""
         if len(self._outputs) < _MAX_KEPT:
-            text = self.redact(text[:65_536])[:1000]
+            raw, text = text[:1000], self.redact(text[:65_536])[:1000]
             if _LOG_RECORD.search(text[:100]):
                 self._logging_phase = phase
             logged = kind == "stray" and phase == self._logging_phase
@@ -137,7 +139,7 @@ class Journal:
             # The second line of a package manager's banner is the script's command.
             known = _BANNER if self._in_banner and text[:2] in ("> ", "$ ") else _known_advice(text)
             self._in_banner = _known_advice(text) == _BANNER
-            self._outputs.setdefault(shape, _Output(kind, text, phase, reason, logged, known))
+            self._outputs.setdefault(shape, _Output(kind, text, raw, phase, reason, logged, known))
 
     def report(self) -> Report:
         findings = [*self._output_findings(), *self._findings.values()]
@@ -153,12 +155,12 @@ class Journal:
         outputs = [output for output in outputs if output.text.strip()] or outputs
         if any(output.text.startswith("Content-Length:") for output in outputs):
             outputs = [output for output in outputs if '"jsonrpc"' not in output.text]
-        texts = [o.text for o in outputs if not o.known and "jsonrpc" not in o.text[:20]]
+        texts = [o.raw for o in outputs if not o.known and "jsonrpc" not in o.text[:20]]
         origins = locate(texts, self._target)
         groups: dict[object, list[_Output]] = {}
         excerpts = Excerpts()
         for output in outputs:
-            span = origins[output.text][0] if output.text in origins else None
+            span = origins[output.raw][0] if output.raw in origins else None
             if output.known:
                 groups.setdefault(output.known, []).append(output)
             elif output.logged and (span is None or _LOG_CALL.search(excerpts.code(span))):
@@ -167,8 +169,8 @@ class Journal:
                 groups.setdefault((_KINDS[output.kind][0], span or output.phase), []).append(output)
         findings = []
         for key, group in groups.items():
-            group.sort(key=lambda output: output.text not in origins)
-            findings.append(self._finding(group, origins.get(group[0].text, []), key == _LOGGER))
+            group.sort(key=lambda output: output.raw not in origins)
+            findings.append(self._finding(group, origins.get(group[0].raw, []), key == _LOGGER))
         return findings
 
     def _finding(self, group: list[_Output], origins: list[Span], logged: bool) -> Finding:

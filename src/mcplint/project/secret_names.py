@@ -18,6 +18,8 @@ class _Words(Struct, forbid_unknown_fields=True):
     before_token: frozenset[str]
     plain_tokens: frozenset[str]
     about: frozenset[str]
+    plain_names: frozenset[str]
+    plain_values: frozenset[str]
 
 
 _SECRETS = read_rules("secret_names.toml", _Words)
@@ -49,3 +51,9 @@ def is_secret_name(name: str) -> bool:
     if last == "header":
         return before in ("auth", "authorization")
     return last in _SECRETS.alone
+
+
+def is_plain_setting(name: str, value: str) -> bool:
+    """Tell whether a short value is known to be no credential, by itself or by its name."""
+    is_named = not _SECRETS.plain_names.isdisjoint(words_of(name)[-1:])
+    return is_named or value.lower() in _SECRETS.plain_values

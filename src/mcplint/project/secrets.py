@@ -1,7 +1,7 @@
 """Hides what came from an environment or a client's configuration, wherever it turns up.
 
-Any name may hold a secret, so a value is hidden unless its shape shows it to be harmless. Under a
-name that says it is a secret, even a short word is hidden. A value hidden in vain costs little.
+Any name may hold a secret, so a value is hidden unless it is plainly harmless. Under a name that
+says it is a secret, every value is hidden. A value hidden in vain costs little.
 """
 
 from __future__ import annotations
@@ -12,16 +12,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote, unquote
 
-from mcplint.project.secret_names import is_secret_name
+from mcplint.project.secret_names import is_plain_setting, is_secret_name
 
 MASK = "***"
 
 _SHORTEST = 4
 _UNFILLED = re.compile(r"\$\{[^}:]*(:[\w.-]+)?\}|\$[A-Z_]+")
 """A variable that is not filled in."""
+_SHORT = re.compile(r"[A-Za-z]{0,7}|[\d.]{0,7}")
 _PLAIN = re.compile(
-    r"[A-Za-z]{0,7}|[\d.]{0,7}"  # A short word or number.
-    rf"|{_UNFILLED.pattern}"
+    rf"{_UNFILLED.pattern}"
     r"|\w+://[\w.-]+(:\d+)?/?"  # An address with no user, path or query.
     r"|@[a-z-]+/[a-z.-]+(@[\w.^~-]+)?"  # A scoped package.
 )
@@ -35,22 +35,34 @@ _MEMBER = re.compile(r'(?<![\w-])([\w-]*+)(?:(?<=[\w-])=([^&;\s]+)|":\s*"((?:[^"
 """A name and its value inside a connection string, a query or a JSON document."""
 
 
+class _Word(str):
+    """A short word or number that may be a secret, and that also turns up by chance."""
+
+    def pattern(self) -> str:
+        """Match it, but not as part of a longer word, a file's name or a path.
+
+        One letter before it may be an option or an escape, as in `-p` and `\\n`.
+        """
+        word = re.escape(self)
+        return rf"(?<![A-Za-z]{{2}})(?!(?<=[/\\]){word}[/\\]){word}(?!\.?[^\W_])"
+
+
 class Redactor:
     """Replaces secrets with `MASK`, also where they are escaped, encoded or quoted in part."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._forms: list[str] = []
+        self._words: dict[str, re.Pattern[str]] = {}
         self.add(secrets)
 
     def add(self, secrets: Iterable[str]) -> None:
-        forms = {
-            form
-            for secret in secrets
-            for part in (secret, *_parts(secret))
-            for form in _spellings(part)
-            if part
-        }
-        self._forms = sorted({*self._forms, *forms}, key=len, reverse=True)
+        forms = set(self._forms)
+        for part in (part for secret in secrets for part in (secret, *_parts(secret)) if part):
+            if isinstance(part, _Word):
+                self._words[part] = re.compile(part.pattern())
+            else:
+                forms.update(_spellings(part))
+        self._forms = sorted(forms, key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         for form in self._forms:
@@ -58,6 +70,8 @@ class Redactor:
                 text = text.replace(form, MASK)
             else:  # Inside another word, so few characters are there by chance.
                 text = re.sub(rf"(?<![^\W_]){re.escape(form)}(?![^\W_])", MASK, text)
+        for word, pattern in self._words.items():
+            text = pattern.sub(MASK, text) if word in text else text
         return text
 
 
@@ -77,18 +91,23 @@ def secrets_of(
 
 
 def is_harmless(value: str) -> bool:
-    """Tell whether a value is plainly no secret, such as a path, a port or `debug`."""
+    """Tell whether a value is plainly no secret, such as a path or an address."""
     return bool(_PLAIN.fullmatch(value)) or all(map(_is_path, value.split(os.pathsep)))
 
 
 def _unless_harmless(values: Iterable[str]) -> Iterator[str]:
-    return (value for value in values if len(value) >= _SHORTEST and not is_harmless(value))
+    kept = (value for value in values if len(value) >= _SHORTEST and not _SHORT.fullmatch(value))
+    return (value for value in kept if not is_harmless(value))
 
 
 def _in_settings(settings: Iterable[tuple[str, str]]) -> Iterator[str]:
     for name, value in settings:
-        is_named = is_secret_name(name) and not _UNFILLED.fullmatch(value)
-        yield from [value] if is_named else _unless_harmless([value])
+        if is_secret_name(name) and not _UNFILLED.fullmatch(value):
+            yield value
+        elif not _SHORT.fullmatch(value):
+            yield from _unless_harmless([value])
+        elif len(value) >= _SHORTEST and not is_plain_setting(name, value):
+            yield _Word(value)
 
 
 def _is_path(text: str) -> bool:
