@@ -171,6 +171,18 @@ def test_a_crash_shows_its_message_above_a_long_stack(tmp_path):
     assert ("stderr: Error: no such module" in message, "loader.js" in message) == (True, False)
 
 
+@pytest.mark.parametrize("end", ["raise", "raise ExceptionGroup('tasks', [error]) from None"])
+def test_a_python_crash_shows_where_it_happened(tmp_path, end):
+    body = f"""
+        def load(): int("many")
+        try: load()
+        except ValueError as error: {end}
+    """
+    *_, place, code, message = only(run(tmp_path, body), "MCP503").message.splitlines()
+    assert place.endswith('server.py", line 2, in load')
+    assert ('int("many")' in code, message.startswith("stderr: ValueError")) == (True, True)
+
+
 @pytest.mark.parametrize("delay", [0, 2.3])
 def test_both_eras_whatever_the_speed_of_the_start(tmp_path, delay):
     body = f"""

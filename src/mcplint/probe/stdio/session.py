@@ -20,7 +20,10 @@ _NEWLINE_WAIT = 1.0
 _EXIT_WAIT = 2.0
 _TERMINATE_WAIT = 0.5
 _STDERR_SHOWN = 8
-_STACK_FRAME = re.compile(r'\s+(at |File "|\d+: )|\t|\s*[\^~]*$')
+_STACK_FRAME = re.compile(r"\s+(at |\d+: )|\t|.*Traceback \(most recent|[\s^~]*$|\s*\+-[-+\d ]*$")
+_GROUP_MARGIN = re.compile(r"^ +\| ?", re.M)
+_OUTER_FRAME = re.compile(r'^  File ".*\n(?:    .*\n)*(?=  File ")', re.M)
+"""Of a Python traceback. The last frame is where the crash happened."""
 _CRASH = re.compile(r"\S*(Error|Exception)\b|(?i:unhandled|panic|fatal|error)|thread .* panicked")
 
 
@@ -90,7 +93,8 @@ class StdioSession(Session):
 
     def last_words(self) -> list[str]:
         """Give the end of stderr without its stack frames, and with the message of a crash."""
-        lines = [line for line in self._process.stderr() if not _STACK_FRAME.match(line)]
+        text = _OUTER_FRAME.sub("", _GROUP_MARGIN.sub("", "\n".join(self._process.stderr())))
+        lines = [line for line in text.split("\n") if not _STACK_FRAME.match(line)]
         shown = lines[-_STDERR_SHOWN:]
         crash = next(filter(_CRASH.match, reversed(lines)), None)
         if crash is not None and crash not in shown:
