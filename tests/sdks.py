@@ -37,6 +37,7 @@ NODE = {
         "prettier": "^3",
         "typescript": "^5",
     },
+    "oidc": {"@modelcontextprotocol/sdk": "^1", "oidc-provider": "^9"},
     "default": {
         "@modelcontextprotocol/client": "^2",
         "@modelcontextprotocol/sdk": "^1",

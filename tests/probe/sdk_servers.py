@@ -109,6 +109,29 @@ app.use(mcpAuthRouter({ provider, issuerUrl, resourceServerUrl: new URL("/mcp", 
 app.all("/mcp", requireBearerAuth({ verifier: provider }), async (request, response) =>
   (await connected()).handleRequest(request, response));
 """,
+    # No SDK's own issuer grants client credentials, so this server trusts a separate one.
+    "oidc": _EXPRESS
+    + """\
+import Provider from "oidc-provider";
+import { requireBearerAuth } from "@modelcontextprotocol/sdk/server/auth/middleware/bearerAuth.js";
+import { mcpAuthMetadataRouter } from "@modelcontextprotocol/sdk/server/auth/router.js";
+const origin = `http://127.0.0.1:${listener.address().port}`;
+const getResourceServerInfo = () => ({ scope: "read write" });
+const grant = { grant_types: ["client_credentials"], response_types: [] };
+const issuer = new Provider(`${origin}/realm`, {
+  clients: [{ client_id: "robot", client_secret: "hush +:%secret", ...grant }],
+  features: { clientCredentials: { enabled: true }, resourceIndicators: { getResourceServerInfo } },
+});
+async function verifyAccessToken(token) {
+  const { aud, exp, scope } = await issuer.ClientCredentials.find(token);
+  return { scopes: aud === `${origin}/mcp` ? scope.split(" ") : [], expiresAt: exp };
+}
+app.use("/realm", issuer.callback());
+app.use(mcpAuthMetadataRouter({
+  oauthMetadata: { issuer: issuer.issuer }, resourceServerUrl: new URL("/mcp", origin) }));
+app.all("/mcp", requireBearerAuth({ verifier: { verifyAccessToken }, requiredScopes: ["read"] }),
+  async (request, response) => (await connected()).handleRequest(request, response));
+""",
 }
 NAMES = ["mcp1", "mcp2", "fastmcp2", "fastmcp3", "fastmcp4", *_NODE, "everything"]
 # fastmcp otherwise asks its registry for a newer release at start-up.
@@ -139,7 +162,7 @@ def web_server(name, folder):
         (folder / "loopback.mjs").write_text(_LOOPBACK, encoding="utf-8")
         command = [sdks.node(), "--import", "./loopback.mjs"]
         if name in _NODE_WEB:
-            sdks.link_node_modules(folder)
+            sdks.link_node_modules(folder, name if name in sdks.NODE else "default")
             (folder / "web.mjs").write_text(_NODE_WEB[name], encoding="utf-8")
             command.append("web.mjs")
         else:

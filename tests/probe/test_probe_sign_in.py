@@ -122,6 +122,19 @@ def test_client_credentials(workspace, url):
     assert "hush" not in result.stdout + result.stderr
 
 
+def test_client_credentials_at_a_real_issuer(tmp_path):
+    with web_server("oidc", tmp_path) as origin:
+
+        def attempt(secret="hush +:%secret", scopes=None):
+            options = SignIn(client_id="robot", client_secret=secret, scopes=scopes)
+            return probe(Target(url=f"{origin}/mcp"), Plan(sign_in=options))
+
+        report = attempt()
+        assert (report.findings, f"Signed in at {origin}/realm." in report.notes) == ([], True)
+        assert "MCPLINT_CLIENT_SECRET" in only(attempt(secret="wrong"), "MCP510").advice
+        assert "needs the scopes read" in only(attempt(scopes=("write",)), "MCP510").message
+
+
 def test_a_registered_client_steps_up(url):
     plan = Plan(calls=(Call("work"),), sign_in=SignIn(browser=True, client_id="known"))
     assert probe(Target(url=url), plan).findings == []
