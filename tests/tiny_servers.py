@@ -21,3 +21,15 @@ WITH_HELPER = {
     "server.py": server("helper.load()", imports="import helper"),
     "helper.py": 'def load():\n    print("loading")\n',
 }
+
+
+def node_server(body, before=""):
+    """Give a Node stdio server whose one tool runs `body`."""
+    return (
+        f"{before}\n"
+        'import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";\n'
+        'import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";\n'
+        'const server = new McpServer({ name: "tiny", version: "1" });\n'
+        f'server.tool("ping", () => {{ {body} }});\n'
+        "await server.connect(new StdioServerTransport());\n"
+    )

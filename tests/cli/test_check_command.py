@@ -154,7 +154,7 @@ def test_why_gives_the_chain_or_the_reason(workspace):
     reached = workspace.run("why", "helper.py:2:5")
     assert reached.returncode == 0
     assert "tool ping" in reached.stdout
-    assert "error[MCP101] is reported" in reached.stdout
+    assert "MCP101 is reported" in reached.stdout
     harmless = workspace.run("why", "helper.py:4").stdout
     assert harmless.startswith("helper.py:4: ")
     assert "MCP101" not in harmless

@@ -71,15 +71,40 @@ def test_findings_that_one_edit_clears_share_a_cause(workspace, name, code):
     assert workspace.run("--entry", name).stdout.count("error[MCP101]") == 1
 
 
-def test_many_prints_in_a_file_are_one_entry_and_a_few_are_not(workspace):
-    workspace.write(
-        {"many.py": server("print(0)", "print(1)", "print(", "2)", "print(3)"), "few.py": MIXED}
-    )
+def test_many_prints_are_one_entry_and_a_few_are_not(workspace):
+    workspace.write({"many.py": server("print(0)", "print(", "1)", "print(2)"), "few.py": MIXED})
+    assert workspace.run("--select", "MCP101", "few.py").stdout.count("error[MCP101]") == 2
+    report = workspace.run("many.py").stdout
+    assert "(3 places)\n --> many.py:6:5" in report
+    assert "= also: many.py:7:5  print(1)\n          many.py:9:5  print(2)\n" in report
+    workspace.write({"more.py": server("print(0)", "print(1)")})
     report = workspace.run("--select", "MCP101").stdout
-    assert report.count("error[MCP101]") == 3
-    assert "(4 places)\n --> many.py:6:5" in report
-    assert "= also: many.py:7:5   print(1)\n          many.py:8:5   print(2)\n" in report
-    assert len(workspace.found("many.py")) == 4
+    assert "= also: few.py:7\n          many.py:6, 7, 9\n          more.py:6, 7\n" in report
+    assert len(workspace.found("--select", "MCP101")) == 7
+
+
+def test_findings_on_one_guess_show_the_first_and_every_advice(workspace, span):
+    shared = {"cause": TraceStep(span("hub.py"), "is guessed"), "guess": "merged"}
+    findings = [
+        Finding("MCP101", "warning", "It prints", span("a.py"), "Use stderr.", **shared),
+        Finding("MCP301", "warning", "It logs", span("b.py"), "Log less.", **shared),
+    ]
+    assert rendered(findings=findings).splitlines()[:6] == [
+        "warning[MCP101]: It prints (2 places)",
+        " --> a.py:1:1",
+        "  = from: is guessed  hub.py:1",
+        "  = also: b.py:1:1    warning[MCP301]",
+        "  = help: Use stderr.",
+        "  = help: Log less.",
+    ]
+
+
+def test_one_reason_stands_for_an_entrys_unsafe_fixes(span):
+    fixes = [Fix(f"Move it. {name} may run it.", (), False) for name in ("x.py", "y.py", "z.py")]
+    findings = [Finding("MCP101", "error", "It prints", span("a.py"), fix=fix) for fix in fixes]
+    assert "= fix:  Move it (--fix --unsafe-fixes)\n          x.py may run it.\n\n" in rendered(
+        findings=findings
+    )
 
 
 def test_the_same_pin_in_many_packages_is_one_entry(workspace):

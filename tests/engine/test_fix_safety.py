@@ -56,18 +56,18 @@ SHARED = {
     ),
     "a script calls the tool": (
         {"server.py": IMPORTABLE, "show.py": "from server import ping\nping()\n"},
-        "show.py also runs this line.",
+        "show.py may also run this line.",
     ),
     "the module is a program too": (
         {
             **WITH_HELPER,
             "helper.py": WITH_HELPER["helper.py"] + 'if __name__ == "__main__":\n    load()\n',
         },
-        "helper.py, as a program of its own, also runs this line.",
+        "helper.py, as a program of its own, may also run this line.",
     ),
     "a console project shares the library": (
         {**DOTNET, "Cli/Cli.csproj": PROGRAM, "Cli/Program.cs": "Ledger.ShowAll();\n"},
-        "Cli/Program.cs also runs this line.",
+        "Cli/Program.cs may also run this line.",
     ),
 }
 UNSHARED = {

@@ -79,7 +79,7 @@ def test_a_line_that_another_command_runs_has_only_an_unsafe_fix(workspace):
     workspace.write({"server.py": text})
     (finding,) = workspace.report("--fix")["findings"]
     assert (finding["fix"]["safe"], stored(workspace)) == (False, text.encode())
-    assert "return the text" in finding["advice"]
+    assert "file=out" in finding["advice"]
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,18 @@ from fix_cases import check_refused, check_safe, check_unsafe
 
 SPAWN = 'import { spawn, fork } from "node:child_process";\n'
 PINO = 'import pino from "pino";\n'
+STORED = "«console→new console.Console(process.stderr)»"
 
 SAFE = {
     "methods": 'console.«log→error»("é😀"); console?.«debug→error»(); console\n  .«info→error»();',
     "computed method": 'function f(l) { «console[l]→console.error»(l); }\nf("log");',
     "table": "«console→new console.Console(process.stderr)».table([]);",
-    "owner under an alias": "const c = console;\nc.«log→error»(1);",
+    "owner under an alias": f"const c = {STORED};\nc.log(1);",
+    "owner in a field": (
+        f"class A {{ #log; constructor(o) {{ this.#log = o.log ?? {STORED}; }}\n"
+        "go() { this.#log.info(1); this.#log.debug(2); } }\nnew A({}).go();"
+    ),
+    "method in a table": "function f(t) { t.info(1); }\nf({ info: «console.log→console.error» });",
     "renamed member": "const { «log→error»: say } = console;\nsay(1); say(2);",
     "shorthand member": "const { «log→error: log» } = console;\nlog(1);",
     "bound": "const say = console.«log→error».bind(console);\nsay(1);",
@@ -83,7 +89,7 @@ REFUSED = {
     "timer": 'console.time("a");\nconsole.timeEnd("a");',
     "options would be printed": "console.dir({}, { depth: 3 });",
     "would recurse": "console.error = (text) => console.log(text);\nconsole.error(1);",
-    "logger of the caller": "function f(logger) { logger.info(1); }\nf({ info: console.log });",
+    "logger of the caller": "function f(logger) { logger.info(1); }\nf(console);",
     "reassigned": "let say = console.error;\nsay = console.log;\nsay(1);",
     "hidden global": "export const say = console.log;\nfunction f(console) { say(1); }\nf(1);",
 }

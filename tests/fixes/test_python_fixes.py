@@ -71,6 +71,7 @@ SAFE = {
         "import logging.config\nT = {'handlers': {'h': {'stream': 'ext://sys.«stdout→stderr»'}}}\n"
         "logging.config.dictConfig(T)"
     ),
+    "console": "from rich.console import Console\nc = Console(«→stderr=True»)\nc.log(1)\nc.log(2)",
     "rich handler": (
         "«→from rich.console import Console\n»from rich.logging import RichHandler\n"
         "x = RichHandler(«→console=Console(stderr=True)»)\npass"
@@ -89,7 +90,6 @@ UNSAFE = {
     "unknown keywords": (
         'import sys\ndef f(**k):\n    print("a", «**k→**{"file": sys.stderr, **k}»)\nf()'
     ),
-    "console": "from rich.console import Console\nc = Console(«→stderr=True»)\nc.log(1)\nc.log(2)",
     "echo": "import sqlalchemy\nsqlalchemy.create_engine('u', echo=«True→False»)",
     "table used twice": (
         "import logging.config, sys\nT = {'handlers': {'h': {'stream': sys.«stdout→stderr»}}}\n"

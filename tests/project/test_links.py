@@ -32,7 +32,7 @@ def test_a_linked_package_is_reported_once_on_its_real_path(linked, path):
 def test_why_knows_a_linked_file_by_each_name(linked, path):
     text = linked.run("why", f"{path}:2").stdout
     assert "tool ping" in text
-    assert "error[MCP101] is reported" in text
+    assert "MCP101 is reported" in text
 
 
 def test_a_linked_package_is_suppressed_and_fixed_once(linked):

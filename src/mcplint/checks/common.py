@@ -2,17 +2,38 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from msgspec import Struct
 
 from mcplint.analysis.discovery.result import ServerRun
+from mcplint.analysis.domain import opt_ins
 from mcplint.analysis.domain.guesses import Guess
 from mcplint.analysis.domain.reach import Chain
 from mcplint.analysis.domain.values import Identity, Site
+from mcplint.checks import traces
 from mcplint.findings import Finding, Repair, TraceStep
 from mcplint.ir.source import Span
 
 MAX_TRACE = 12
+
+
+class Origin(Struct, frozen=True):
+    """Where the stream of a write was made or stored."""
+
+    site: Site
+    holder: str
+    """The variable or field that it is put in, if any."""
+    stored: str = ""
+    """The outside name that is stored there. Without one, the place is a call."""
+
+
+class Doubt(NamedTuple):
+    """Why a fix is unsafe, and how to part the server's output from the rest."""
+
+    reason: str = ""
+    advice: str = ""
 
 
 class Draft(Identity):
@@ -30,6 +51,8 @@ class Draft(Identity):
     steps: list[tuple[Site, str]] | None = None
     """A trace other than the chain of calls."""
     guess: Guess | None = None
+    origin: Origin | None = None
+    is_fixed_at_origin: bool = False
 
 
 def span_of(site: Site) -> Span:
@@ -47,34 +70,11 @@ def opt_in_reason(names: Iterable[str]) -> str:
 def reason_for(chain: Chain) -> str:
     if chain.shielded:
         return "the SDK shields it while serving"
-    return opt_in_reason(chain.opt_ins)
+    return opt_in_reason(opt_ins.spelled(name, chain) for name in chain.opt_ins)
 
 
 def steps_of(chain: Chain) -> list[tuple[Site, str]]:
-    """Tell the chain from the last handler on it, or else from the program's start."""
-    steps: list[tuple[Site, str]] = []
-    for link in chain.links():
-        step, callee = link.step, link.step.callee
-        if callee is None:
-            continue
-        if step.label:
-            is_handler = step.label.what not in ("callback", "command", "group")
-            entry = (callee.site if is_handler else step.site), str(step.label)
-            steps = (
-                [entry]
-                if is_handler or (step.served and not link.summary.func)
-                else [*steps, entry]
-            )
-        elif callee.func is not None:
-            name = callee.name.replace("%new", "the constructor").replace(
-                "%fields", "field initialisers"
-            )
-            steps.append((step.site, f"calls {name.lstrip('%') or 'a function'}"))
-        elif callee.name:
-            steps.append((step.site, f"runs the {callee.name}"))
-        else:
-            name = posixpath.basename(callee.site[0].path)
-            steps.append((step.site, f"imports {name}" if link.caller else f"starts in {name}"))
+    steps = traces.steps(chain)
     if len(steps) > MAX_TRACE:
         half = MAX_TRACE // 2
         site, label = steps[-half]
@@ -104,21 +104,43 @@ def _reason(draft: Draft) -> str:
 def _cause(draft: Draft) -> TraceStep | None:
     if draft.guess and not draft.guess.is_trusted:
         return TraceStep(span_of(draft.guess.site), draft.guess.record.cause)
+    if origin := draft.origin:
+        verb = "stored" if origin.stored else "chosen"
+        return TraceStep(span_of(origin.site), f"stdout is {verb} here")
+    return None
+
+
+def _repair(draft: Draft, doubt: Doubt) -> Repair | None:
     place = draft.chain.effect.repair_at
-    return TraceStep(span_of(place), "makes what they write through") if place else None
-
-
-def _repair(draft: Draft, doubt: Callable[[Chain], str]) -> Repair | None:
-    elsewhere = draft.chain.effect.repair_at
-    if not draft.recipe or ("at" in draft.recipe and not elsewhere):
+    place = draft.origin.site if draft.origin and draft.is_fixed_at_origin else place
+    if not draft.recipe or ("at" in draft.recipe and not place):
         return None
-    return Repair(draft.recipe, doubt(draft.chain), span_of(elsewhere) if elsewhere else None)
+    return Repair(draft.recipe, doubt.reason, span_of(place) if place else None)
+
+
+def _finding(draft: Draft, entries: set[str], doubt: Doubt) -> Finding:
+    reason = _reason(draft)
+    return Finding(
+        draft.rule,
+        "warning" if reason else "error",
+        f"{draft.message} ({reason})" if reason else draft.message,
+        draft.span or span_of(draft.site),
+        f"{draft.advice} {doubt.advice}".rstrip(),
+        trace(draft.steps or steps_of(draft.chain)),
+        tuple(sorted(entries)),
+        _repair(draft, doubt),
+        guess=draft.guess.kind if draft.guess else "",
+        cause=_cause(draft),
+    )
 
 
 def settle(
-    drafts: Iterable[tuple[Draft, ServerRun]], doubt: Callable[[Chain], str]
+    drafts: Iterable[tuple[Draft, ServerRun]], doubt: Callable[[list[Draft]], Doubt]
 ) -> list[Finding]:
-    """Keep the gravest and surest draft for each rule and place."""
+    """Keep the gravest and surest draft for each rule and place.
+
+    `doubt` is asked about the drafts that one edit fixes.
+    """
 
     def rank(draft: Draft) -> tuple[bool, bool]:
         return bool(_reason(draft)), draft.guess is not None
@@ -131,18 +153,10 @@ def settle(
         entries.setdefault(key, set()).update(server.entries)
         if key not in best or rank(draft) < rank(best[key]):
             best[key] = draft
-    return [
-        Finding(
-            draft.rule,
-            "warning" if (reason := _reason(draft)) else "error",
-            f"{draft.message} ({reason})" if reason else draft.message,
-            draft.span or span_of(draft.site),
-            draft.advice,
-            trace(draft.steps or steps_of(draft.chain)),
-            tuple(sorted(entries[key])),
-            _repair(draft, doubt),
-            guess=draft.guess.kind if draft.guess else "",
-            cause=_cause(draft),
-        )
-        for key, draft in best.items()
-    ]
+    edits: dict[object, list[Draft]] = {}
+    for draft in (draft for draft in best.values() if draft.recipe):
+        edits.setdefault(draft.origin if draft.is_fixed_at_origin else draft, []).append(draft)
+    doubts: dict[Draft, Doubt] = {}
+    for together in edits.values():
+        doubts |= dict.fromkeys(together, doubt(together))
+    return [_finding(d, entries[key], doubts.get(d, Doubt())) for key, d in best.items()]

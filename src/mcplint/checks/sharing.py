@@ -9,18 +9,22 @@ unrelated code, so this errs towards doubt.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from msgspec import Struct
 
 from mcplint.analysis.discovery.focus import Focus
 from mcplint.analysis.discovery.result import Result
-from mcplint.analysis.domain.reach import Chain
-from mcplint.checks.common import span_of
+from mcplint.analysis.domain.values import Site
+from mcplint.checks.common import Doubt, Draft, Origin, span_of
 from mcplint.checks.mentions import Mention, Mentions, Surroundings
 from mcplint.ir import nodes as n
 from mcplint.ir.traverse import descendants
-from mcplint.project.descriptors import is_manifest
+from mcplint.project.descriptors import LANGUAGES, is_manifest
 from mcplint.project.paths import relative
+
+_MOVE = "To leave the other commands on stdout, do it in each command, after the choice."
+_OWN_COPY = "If other code needs this one on stdout, give the server one of its own."
 
 
 class _Name(Struct, frozen=True):
@@ -32,6 +36,8 @@ class _Name(Struct, frozen=True):
     """For a member, its class and that class's bases."""
     is_run: bool = True
     """The server runs it."""
+    is_held: bool = False
+    """It is a variable or field that holds a stream, and may be a member of anything."""
 
 
 class Sharing:
@@ -49,29 +55,66 @@ class Sharing:
         self._users: dict[str, set[str]] = {}
         self._examined: dict[_Name, tuple[str, list[_Name]]] = {}
 
-    def doubt(self, chain: Chain) -> str:
-        """Say what else takes the output of an effect, or give "" if nothing does."""
-        site = chain.step.site
+    def doubt(self, drafts: list[Draft]) -> Doubt:
+        """Say what else takes the output that one edit moves, if anything does."""
+        origin = drafts[0].origin if drafts[0].is_fixed_at_origin else None
+        doubts = map(self._about_line, drafts)
+        doubt = next((each for each in doubts if each.reason), Doubt())
+        if origin is None:
+            return doubt
+        reason = doubt.reason or self._about_holder(origin, {draft.site for draft in drafts})
+        return Doubt(reason, _OWN_COPY if reason else "")
+
+    def _about_line(self, draft: Draft) -> Doubt:
+        source, at = site = draft.chain.step.site
         for server in self._servers:
             if redirect := server.inquiry.diverted.get(site):
                 place = f"{self._shown(redirect[0].path)}:{span_of(redirect).line}"
-                return f"The redirect at {place} also takes this line's output."
+                return Doubt(f"The redirect at {place} also takes this line's output.")
             if choice := server.shared.get(site):
-                return f"Other commands run this line too: it comes before {choice}."
-        for link in chain.links():
+                return Doubt(f"Other commands run this line too: it comes before {choice}.", _MOVE)
+        for link in draft.chain.links():
             if (label := link.step.label) and label.mode == "hook":
-                return f"Every subcommand of `{label.name or label.what}` runs this line."
-        if site[0].path not in self._sources or not self._language.owns(site[0].path):
-            return ""
-        place_of_line = self._in(site[0].path).calls.get(site[1], Surroundings())
-        pending = self._holders(site[0].path, place_of_line, True)
+                name = label.name or label.what
+                return Doubt(f"Every subcommand of `{name}` runs this line.", _MOVE)
+        if source.path not in self._sources or not self._language.owns(source.path):
+            return Doubt()
+        around = self._in(source.path).calls.get(at, Surroundings())
+        other = self._other_user(self._holders(source.path, around, True))
+        if not other:
+            return Doubt()
+        how = LANGUAGES[self._language.name].split if draft.rule == "MCP101" else ""
+        advice = f"To leave that caller on stdout, {how}." if how and around.funcs else ""
+        return Doubt(f"{other} may also run this line.", advice)
+
+    def _about_holder(self, origin: Origin, fixed: set[Site]) -> str:
+        """Say what else may write through a stream, than the calls in `fixed`."""
+        name, path = origin.holder, origin.site[0].path
+        if not name:
+            return "It is handed on, so other code may write through it."
+        used = _Name(name, path, is_held=True)
+        for user in self._files_with(used):
+            for mention in self._in(user).of.get(name, ()) if user in self._sources else ():
+                call = self._sources[user], mention.passed_to
+                if mention.passed_to is not None and call not in fixed:
+                    return f"{self._shown(user)} hands `{name}` on, so other code may use it."
+        for server in self._servers:
+            for (source, _), redirect in server.inquiry.diverted.items():
+                if source.path in self._sources and name in self._in(source.path).of:
+                    place = f"{self._shown(redirect[0].path)}:{span_of(redirect).line}"
+                    return f"The redirect at {place} may take the output of `{name}`."
+        other = self._other_user([used])
+        return f"{other} may also use `{name}`." if other else ""
+
+    def _other_user(self, pending: list[_Name]) -> str:
+        """Name a program or command, other than the server, that these names lead back to."""
         seen = set(pending)
         for name in pending:
             if name not in self._examined:
                 self._examined[name] = self._examine(name)
             other, onward = self._examined[name]
             if other:
-                return f"{other} also runs this line."
+                return other
             pending += (each for each in onward if each not in seen)
             seen.update(onward)
         return ""
@@ -81,8 +124,8 @@ class Sharing:
 
     def _in(self, path: str) -> Mentions:
         if path not in self._mentions:
-            program = self._servers[0].program
-            self._mentions[path] = Mentions(self._language, self._sources[path], program)
+            types = self._language.declared_in(path, self._servers[0].program)
+            self._mentions[path] = Mentions(self._sources[path], types)
         return self._mentions[path]
 
     def _holders(self, path: str, place: Surroundings, is_run: bool) -> list[_Name]:
@@ -106,23 +149,30 @@ class Sharing:
     def _constructor(self) -> str:
         return self._language.semantics.constructor
 
-    def _examine(self, used: _Name) -> tuple[str, list[_Name]]:
-        """Give another program or command that uses a name, and the names to go on with."""
-        if used.path not in self._users:
-            self._users[used.path] = self._language.leading_to([used.path])
-        users = self._users[used.path]
-        if not used.name:
-            return self._other_loader(used.path, users), []
+    def _users_of(self, path: str) -> set[str]:
+        if path not in self._users:
+            self._users[path] = self._language.leading_to([path])
+        return self._users[path]
+
+    def _files_with(self, used: _Name) -> Iterator[str]:
+        """List the files that have a name, and may mean the same by it."""
+        users = self._users_of(used.path)
         word = re.compile(rf"(?<![\w$]){re.escape(used.name)}(?![\w$])")
-        onward: list[_Name] = []
         for path in self._language.files():
             text = self._project.searchable(path)
             related = path in users or any(map(text.__contains__, used.owners))
-            if not (related and used.name in text and word.search(text)):
-                continue
+            if related and used.name in text and word.search(text):
+                yield path
+
+    def _examine(self, used: _Name) -> tuple[str, list[_Name]]:
+        """Give another program or command that uses a name, and the names to go on with."""
+        if not used.name:
+            return self._other_loader(used.path, self._users_of(used.path)), []
+        onward: list[_Name] = []
+        for path in self._files_with(used):
             if path in self._sources:
                 for mention in self._in(path).of.get(used.name, ()):
-                    if used.owners or path != used.path or not mention.is_member:
+                    if used.owners or used.is_held or path != used.path or not mention.is_member:
                         if other := self._other_use(used, path, mention):
                             return other, []
                         onward += self._onward(used, path, mention)
@@ -169,7 +219,7 @@ class Sharing:
             return f"{shown}, as a program of its own,"
         name = next((f"`{f.name}` in " for f in reversed(funcs) if f.name.isidentifier()), "")
         if func in self._run:
-            return f"A branch of {name}{shown} that does not serve"
+            return f"{name}{shown}, in a branch that the server does not take,"
         called_from_outside = func.decorators or func.tags or func.overrides
         return f"{name}{shown}" if called_from_outside or not func.name.isidentifier() else ""
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.reach import Chain
 from mcplint.checks import framing
-from mcplint.checks.common import Draft, reason_for, steps_of
+from mcplint.checks.causes import Causes
+from mcplint.checks.common import Draft, Origin, reason_for, steps_of
 
 _RULES = {
     "write": ("MCP101", "writes to stdout, the JSON-RPC stream", "Write to stderr instead."),
@@ -36,9 +37,46 @@ _RULES = {
 }
 
 
-def check(server: ServerRun) -> Iterator[Draft]:
+def check(server: ServerRun) -> list[Draft]:
     if server.transport != "stdio":
-        return
+        return []
+    drafts = list(_drafts(server))
+    _fix_at_origins(server, drafts)
+    return drafts
+
+
+def _fix_at_origins(server: ServerRun, drafts: list[Draft]) -> None:
+    """Give each draft its origin, and the fix there if any write through it knows of one."""
+    causes = Causes(server)
+    writes = (chain for chain in server.reach.effects if chain.effect.kind == "write")
+    wires = {causes.of(chain) for chain in writes if framing.carries_messages(server, chain)}
+    fixes: dict[Origin, tuple[dict[str, str], str]] = {}
+    for draft in (draft for draft in drafts if draft.site == draft.chain.step.site):
+        origin = draft.origin = causes.of(draft.chain)
+        recipe = draft.recipe or {}
+        if origin is None or origin in wires:
+            draft.origin = None
+        elif draft.chain.effect.repair_at == origin.site:
+            fixes[origin] = recipe, draft.advice
+        elif own := _recipe_for_store(origin.stored, draft.chain.effect.name, recipe):
+            fixes[origin] = own, f"Store `{own['value']}` in place of `{origin.stored}`."
+    for draft in drafts:
+        if draft.origin and draft.origin in fixes:
+            (draft.recipe, draft.advice), draft.is_fixed_at_origin = fixes[draft.origin], True
+
+
+def _recipe_for_store(stored: str, written: str, recipe: dict[str, str]) -> dict[str, str] | None:
+    """Turn a call's recipe into one for the place that stored its object, or its function."""
+    if stored and stored == recipe.get("stored"):
+        value, imports = recipe["stored_value"], recipe.get("stored_import", "")
+        return {"in_place_of": stored, "value": value, "import": imports}
+    # The call's own recipe follows a variable, but not a field.
+    if stored and stored in recipe.get("replace", "").split(",") and "." in written:
+        return recipe | {"in_place_of": stored}
+    return None
+
+
+def _drafts(server: ServerRun) -> Iterator[Draft]:
     for chain in server.reach.effects:
         effect, row = chain.effect, chain.effect.row
         if effect.kind not in _RULES:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from mcplint import models
 from mcplint.findings import Edit, Finding, Fix, Repair, Report, TraceStep
-from mcplint.fixes.recipes import carry_out
+from mcplint.fixes.recipes import carry_out, subject
 from mcplint.ir.source import Span, Unreadable
 from mcplint.languages.editing import Change, Editor, Expr, NoFix
 from mcplint.languages.editing_draft import Draft
@@ -23,7 +23,7 @@ from mcplint.project.files import Project
 from mcplint.project.observed import digest_of
 from mcplint.project.paths import is_under
 
-_SPLIT = "If another caller needs this on stdout, return the text and let that caller print it."
+_KEPT = "A suppressed line writes through it too."
 _STRING = re.compile(r"""[a-zA-Z$@]{0,2}(["'`])\1*(.*?)(?<!\\)\1""", re.DOTALL)
 _NAME = re.compile(r"(?<![\w$.])[^\W\d][\w$]*")
 _FILLED = re.compile(r"\{[^{}]*\}|\{.*|[%\\]\w", re.DOTALL)
@@ -55,16 +55,19 @@ def offer(
     movable: dict[str, list[Span]] = {}
     editors: dict[str, Editor] = {}
     calls: dict[int, tuple[Repair, Editor, Expr]] = {}
+    kept = {f.repair.span for f in report.findings if f.repair and f.repair.span and suppressed(f)}
     for index, finding in enumerate(report.findings):
         if (repair := finding.repair) is None:
             continue
+        if repair.span in kept:
+            repair = replace(repair, doubt=repair.doubt or _KEPT)
         span = repair.span or finding.span
         with suppress(NoFix, Unreadable, RecursionError):
             if span.path not in editors:
                 editor = editors[span.path] = editor_for(span.path, project.text(span.path))
                 editor.style = editor.find_style(project)
             editor = editors[span.path]
-            call = editor.expression(*editor.lines.offsets(span))
+            call = subject(editor, repair.recipe, *editor.lines.offsets(span))
             # In a hand-written server, a line that writes stray text may write the replies too.
             may_reply = finding.rule == "MCP101" and not by_hand.isdisjoint(finding.entries)
             if may_reply and not _writes_words(editor, call):
@@ -90,14 +93,12 @@ def _with_cause(finding: Finding, sharing: Counter[tuple[Edit, ...]]) -> Finding
         return finding
     # An import, if there is one, comes first.
     span = repair.span or fix.edits[-1].span
-    return replace(finding, cause=TraceStep(span, "the stream is chosen here"))
+    return replace(finding, cause=TraceStep(span, "stdout is chosen here"))
 
 
 def _finished(finding: Finding, root: str) -> Finding:
     if finding.fix and not all(is_under(edit.span.path, [root]) for edit in finding.fix.edits):
         finding = replace(finding, fix=None)
-    if finding.rule == "MCP101" and finding.repair and finding.repair.doubt:
-        finding = replace(finding, advice=f"{finding.advice} {_SPLIT}")
     return finding
 
 

@@ -6,11 +6,23 @@ import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
-from mcplint.languages.editing import COMPUTED, Change, Expr, Item, NoFix
+from mcplint.languages.editing import COMPUTED, Change, Editor, Expr, Item, NoFix
 from mcplint.languages.editing_draft import Action, Draft, OwnRecipes
 
 _CALLED_FIRST = re.compile(r"[^()&|?]*(\(\s*!?)?")
 """What may precede a call in a statement that does nothing else before it."""
+
+
+def subject(editor: Editor, recipe: dict[str, str], start: int, end: int) -> Expr:
+    """Give the code in a stretch that a recipe edits: a call, or a stored name. Raises `NoFix`."""
+    name = recipe.get("in_place_of")
+    if name is None:
+        return editor.expression(start, end)
+    word = re.compile(rf"(?<![\w$.]){re.escape(name)}(?![\w$]|\s*[.:(\[])")
+    found = list(word.finditer(editor.text, start, end))
+    if len(found) != 1:
+        raise NoFix
+    return Expr("name", *found[0].span(), name)
 
 
 def carry_out(draft: Draft, callees: Collection[str]) -> None:
@@ -26,6 +38,9 @@ def carry_out(draft: Draft, callees: Collection[str]) -> None:
             raise NoFix
     if "conflict" in recipe and re.search(recipe["conflict"], draft.editor.text):
         raise NoFix
+    if "in_place_of" in recipe:
+        draft.put(call, recipe["value"])
+        return
     actions = _ACTIONS | (draft.editor.actions() if isinstance(draft.editor, OwnRecipes) else {})
     key = next((key for key in actions if key in recipe), None)
     if key is None or (call.kind != "call" and key != "before_loop"):
@@ -266,7 +281,7 @@ def _before_method(draft: Draft) -> None:
     name = draft.path(callee).rpartition(".")[2]
     if callee.kind == "member":
         draft.changes.append(Change(callee.name_at, callee.name_at, text))
-        draft.title = f"Use `{text}{name}`"
+        draft.title = f"Use `{draft.recipe['owner'].rpartition('.')[2]}.{text}{name}`"
     else:
         draft.put(callee, f"{draft.recipe['owner']}.{text}{name}")
 

@@ -93,14 +93,18 @@ def lint(
     return Outcome(report, hidden, root, fail_on, digests)
 
 
-def explain(options: Options, line: int) -> Verdict:
-    """Say how a server reaches a line of the one file in `options.paths`, or why none does."""
+def check_line(options: Options, line: int) -> None:
+    """Raise `UserError` unless `options.paths` is one file that has this line."""
     path = existing_file(*options.paths)
     lines = Excerpts().lines(path)
     if lines and line > (count := len(lines) - (lines[-1] == "")):
         raise UserError(f"{relative(path)} has no line {line}; its last is {count}")
+
+
+def explain(options: Options, line: int) -> Verdict:
+    """Say how a server reaches a line of the one file in `options.paths`, or why none does."""
     (job,) = _plan(options, {})
-    return job.explain(path, line)
+    return job.explain(existing_file(*options.paths), line)
 
 
 def _plan(options: Options, unsaved: Mapping[str, str]) -> list[Job]:

@@ -9,7 +9,7 @@ from mcplint.findings import Finding, Server
 
 _Item = TypeVar("_Item")
 _MANY = 3
-"""Fewer findings of one kind in a file are worth a chain each."""
+"""Fewer findings of one kind are worth a chain each."""
 
 
 def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
@@ -34,9 +34,7 @@ def entries(findings: list[Finding]) -> list[list[Finding]]:
 def _kind(finding: Finding) -> Hashable:
     if finding.cause:
         return finding.cause.span
-    # A finding without a chain is about a file, such as a manifest, and a monorepo has many.
-    within = finding.span.path if finding.trace else ""
-    return finding.rule, finding.severity, finding.message, finding.advice, within
+    return finding.rule, finding.severity, finding.message, finding.advice
 
 
 def servers(rows: list[Server]) -> list[list[Server]]:

@@ -5,6 +5,7 @@ It is composed as lines of styled pieces, which are joined plainly here or colou
 
 from __future__ import annotations
 
+import re
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,9 +28,12 @@ _FRAME = "bold blue"
 _MAX_STEPS = 10
 _MAX_SERVERS = 10
 _MAX_QUOTED = 5
-"""More places of one cause are given by their line numbers alone."""
+"""More places of one entry are given by their line numbers alone."""
 _BRIEF = 60
 """Characters of a line in a list of places."""
+_PROSE = 88
+"""Characters of a line of advice."""
+_WORD = re.compile(r"(?:`[^`]*`|\S)+")
 
 
 def render(report: Report, root: str, view: View) -> str:
@@ -57,28 +61,37 @@ def compose(report: Report, view: View) -> list[Line]:
     else:
         excerpts = Excerpts()
         for findings in groups.entries(report.findings):
-            lines += [*_entry(findings, excerpts), []]
+            lines += [*_entry(findings, excerpts, _MAX_STEPS), []]
     return lines if view.quiet else [*lines, *_summary(report)]
 
 
-def compose_why(at: Span, verdict: Verdict, judged: list[tuple[Finding, str]]) -> list[Line]:
-    """Explain a line. `judged` has its findings, each with what hides it, if anything."""
-    excerpts = Excerpts()
-    lines: list[Line] = [[(f"{place(at)}: ", _FRAME), (verdict.summary, "bold")]]
+def compose_why(at: Span, verdict: Verdict) -> list[Line]:
+    """Explain a line that has no finding."""
     gutter = " " * len(str(at.line))
-    lines += _source(at, excerpts, gutter, "")
-    lines += _chain(verdict.trace, gutter)
+    return [
+        [(f"{place(at)}: ", _FRAME), (verdict.summary, "bold")],
+        *_source(at, Excerpts(), gutter, ""),
+        *_chain(verdict.trace, gutter),
+    ]
+
+
+def compose_judged(judged: list[tuple[Finding, str]]) -> list[Line]:
+    """Show findings with their whole chains. Each comes with what hides it, if anything."""
+    excerpts = Excerpts()
+    lines: list[Line] = []
     for finding, reason in judged:
-        outcome = f"is not reported, because {reason}" if reason else "is reported"
-        label = (_tag(finding), _COLOURS[finding.severity])
-        lines.append([label, (f" {outcome}: {finding.message}", "")])
+        outcome = f"is not reported, because {reason}." if reason else "is reported."
+        lines += [[]] if lines else []
+        lines.append([(f"{place(finding.span)}: ", _FRAME), (f"{finding.rule} {outcome}", "bold")])
+        lines += _entry([finding], excerpts, None)
     return lines
 
 
-def _entry(findings: list[Finding], excerpts: Excerpts) -> Iterator[Line]:
+def _entry(findings: list[Finding], excerpts: Excerpts, steps: int | None) -> Iterator[Line]:
     """Show the cause of some findings, or else the first of them, in full, and the rest briefly."""
     first, *others = findings
-    cause = first.cause if others else None
+    # A guess is no line to mend, so its first finding says more.
+    cause = first.cause if others and not first.guess else None
     span, colour = cause.span if cause else first.span, _COLOURS[first.severity]
     gutter = " " * len(str(span.line))
     headline, *more = first.message.split("\n")
@@ -88,54 +101,65 @@ def _entry(findings: list[Finding], excerpts: Excerpts) -> Iterator[Line]:
     yield from _source(span, excerpts, gutter, colour, cause.label if cause else "")
     for text in more:
         yield [(f"{gutter} | ", _FRAME), (text, "")]
-    yield from _chain(first.trace, gutter, _MAX_STEPS)
-    if cause:
-        is_short = len(findings) <= _MAX_QUOTED
-        rows = _quoted_places(findings, excerpts) if is_short else _places_by_file(findings)
-        yield from _listed("at:", rows, gutter)
-    elif others:
-        yield from _listed("also:", _quoted_places(others, excerpts), gutter)
-    elif first.cause and first.cause not in first.trace:
+    yield from _chain(first.trace, gutter, steps)
+    if first.cause and not cause and first.cause not in first.trace:
         row = [(f"{first.cause.label}  ", ""), (place(first.cause.span), "dim")]
         yield from _listed("from:", [row], gutter)
-    if first.advice:
-        yield [(f"{gutter} = ", _FRAME), ("help: ", "bold cyan"), (first.advice, "")]
+    if listed := findings if cause else others:
+        is_short = len(listed) <= _MAX_QUOTED
+        rows = _quoted_places(listed, first, excerpts) if is_short else _by_file(listed, first)
+        yield from _listed("at:" if cause else "also:", rows, gutter)
+    for advice in filter(None, dict.fromkeys(finding.advice for finding in findings)):
+        yield from _listed("help:", _wrapped(advice), gutter, "bold cyan")
     fixes = [finding.fix for finding in findings if finding.fix]
-    for same in groups.grouped(fixes, lambda fix: (fix.title, fix.safe)):
+    # An unsafe fix's title goes on to the reason, and one reason stands for the others.
+    for same in groups.grouped(fixes, lambda fix: (fix.title.partition(". ")[0], fix.safe)):
+        action, _, reason = same[0].title.partition(". ")
         flags = "--fix" if same[0].safe else "--fix --unsafe-fixes"
         share = f", {len(same)} of {len(findings)}" if len(same) < len(findings) else ""
-        text = f"{same[0].title} ({flags}{share})"
-        yield [(f"{gutter} = ", _FRAME), ("fix:  ", "bold green"), (text, "")]
+        rows = iter([[(f"{action} ({flags}{share})", "")], *_wrapped(reason)])
+        yield from _listed("fix:", rows, gutter, "bold green")
+
+
+def _wrapped(text: str) -> list[Line]:
+    """Break prose at words, but not inside the code that it quotes."""
+    lines = [""] if text else []
+    for word in _WORD.findall(text):
+        if lines[-1] and len(lines[-1]) + len(word) >= _PROSE:
+            lines.append(word)
+        else:
+            lines[-1] = f"{lines[-1]} {word}".lstrip()
+    return [[(line, "")] for line in lines]
 
 
 def _tag(finding: Finding) -> str:
     return f"{finding.severity}[{finding.rule}]"
 
 
-def _places_by_file(findings: list[Finding]) -> Iterator[Line]:
+def _by_file(findings: list[Finding], first: Finding) -> Iterator[Line]:
     for here in groups.grouped(findings, lambda finding: (finding.span.path, _tag(finding))):
         numbers = ", ".join(dict.fromkeys(str(finding.span.line) for finding in here))
         for part in textwrap.wrap(numbers, _BRIEF):
             text = f"{relative(here[0].span.path)}:{part.rstrip(',')}"
-            yield [(text, ""), _difference(here[0], findings[0])]
+            yield [(text, ""), _difference(here[0], first)]
 
 
-def _quoted_places(findings: list[Finding], excerpts: Excerpts) -> Iterator[Line]:
+def _quoted_places(findings: list[Finding], first: Finding, excerpts: Excerpts) -> Iterator[Line]:
     places = [place(finding.span, column=True) for finding in findings]
     widest = max(map(width, places), default=0)
     for finding, where in zip(findings, places, strict=True):
         code = brief(finding.span, excerpts, _BRIEF)
         padded = where + " " * (widest - width(where) + 2)
-        yield [(padded, ""), (code, "dim"), _difference(finding, findings[0])]
+        yield [(padded, ""), (code, "dim"), _difference(finding, first)]
 
 
 def _difference(finding: Finding, first: Finding) -> tuple[str, str]:
     return "" if _tag(finding) == _tag(first) else f"  {_tag(finding)}", _COLOURS[finding.severity]
 
 
-def _listed(title: str, rows: Iterable[Line], gutter: str) -> Iterator[Line]:
+def _listed(title: str, rows: Iterable[Line], gutter: str, style: str = "bold") -> Iterator[Line]:
     for index, row in enumerate(rows):
-        lead = [(f"{gutter} = ", _FRAME), (f"{title:<6}", "bold")]
+        lead = [(f"{gutter} = ", _FRAME), (f"{title:<6}", style)]
         yield [*([(f"{gutter}{'':<9}", "")] if index else lead), *row]
 
 

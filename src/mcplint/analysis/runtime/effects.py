@@ -75,7 +75,7 @@ def _write(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> 
         serving.start(w, match.call.site, row, conjoin(yes, leak), None)
         return
     if leak is not None:
-        record(w, match, row, "write", conjoin(yes, leak))
+        record(w, match, row, "write", conjoin(yes, leak)).detail = stream
     elif w.heap.redirects and _aims_at_stdout(w, match, row):
         w.host.diverted(match.call.site, list(w.heap.redirects.values())[-1])
     if streams.is_read_by_people(w, stream):
@@ -103,11 +103,12 @@ def _test(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> N
 
 def _leak(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> None:
     """A sink or a noisy call. It sits on the call, or wherever `at` has been noted."""
-    leak = streams.leak(w, select(w, match, row.stream or "=1"), match.call.site)
+    stream = select(w, match, row.stream or "=1")
+    leak = streams.leak(w, stream, match.call.site)
     if leak is None or row.effect is None:
         return
     if not row.at:
-        record(w, match, row, row.effect, conjoin(yes, leak))
+        record(w, match, row, row.effect, conjoin(yes, leak)).detail = stream
     for place, guard in options(select(w, match, row.at) or NONE) if row.at else ():
         if type(place) is Unknown and place.site is not None:
             guard = conjoin(conjoin(yes, leak), guard)

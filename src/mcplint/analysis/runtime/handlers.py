@@ -95,12 +95,21 @@ def _wrapped(closure: Closure, depth: int = 0) -> Closure:
     return closure
 
 
+def _label(callback: Callback, closure: Closure, inner: Closure) -> Label:
+    """Name a handler as its author does, and never after a wrapper that many handlers share."""
+    label = callback.label
+    if label.name and label.name == closure.func.name:
+        given = closure.scope.arguments or ()
+        is_shared = callback.row.name and any(type(a) is Closure for v in given for a in atoms(v))
+        label = replace(label, name="" if is_shared else inner.func.name)
+    article = "an" if label.what.startswith(tuple("aeiou")) else "a"
+    return label if label.name else replace(label, what=f"{article} {label.what}")
+
+
 def handle(w: Process, closure: Closure, callback: Callback) -> Value:
     inner = _wrapped(closure)
     row, site = callback.row, (inner.scope.source, inner.func.at)
-    label = callback.label
-    if label.name and label.name == closure.func.name:
-        label = replace(label, name=inner.func.name)
+    label = _label(callback, closure, inner)
     given = calls.Call(callback.site, [], {}, label=label)
     params = inner.func.params[len(inner.bound) :]
     whole = Unknown(
