@@ -1,10 +1,11 @@
-"""MCP401: imports that an allowed release of the SDK lacks."""
+"""MCP401: imports and calls that an allowed release of the SDK lacks."""
 
 import subprocess
 
 import pytest
 import sdks
 
+from mcplint import models
 from mcplint.checks.sdk_versions import removals
 from mcplint.lint import Options, lint
 
@@ -12,14 +13,29 @@ OLD = "from mcp.server.fastmcp import FastMCP\n"
 NEW = "from fastmcp import FastMCP\n"
 RUN = "FastMCP('notes').run()\n"
 LOCK = 'version = 1\n\n[[package]]\nname = "mcp"\nversion = "1.28.0"\n'
-IMPORTABLE = """\
+WORKING = """\
 import sys
-for name in sys.argv[1:]:
+for code in sys.argv[1:]:
     try:
-        exec("from " + name.replace(":", " import ") if ":" in name else "import " + name)
-        print(name)
-    except ImportError:
+        exec(code, {})
+        print(code)
+    except (ImportError, AttributeError, TypeError):
         pass
+"""
+MAKERS = {"mcp": "from mcp.server import Server", "fastmcp": "from fastmcp import FastMCP"}
+LOW = """\
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+import asyncio, os, sys
+server = Server("notes")
+def register():
+    @server.list_tools()
+    async def tools(): ...
+async def main():
+    async with stdio_server() as streams:
+        await server.run(*streams)
+{}
+asyncio.run(main())
 """
 
 
@@ -32,13 +48,65 @@ def findings(workspace, files):
     return lint(Options((str(workspace.root),), select=("MCP401",), cache=False)).report.findings
 
 
+def uses(removal):
+    """Give a statement for each name, method and keyword that a release lacks."""
+    for name in removal.names:
+        yield "from " + name.replace(":", " import ") if ":" in name else f"import {name}"
+    for row in (row for model in models.load("python").all for row in model.call):
+        if (row.package, row.removed_in) == (removal.package, removal.version):
+            calls = [f"({key}=None)" for keys in row.when for key in keys.split("|")]
+            for path in models.spellings(row.match):
+                code = path.partition(".")[2].replace("()", "('notes')")
+                yield from (f"{MAKERS[row.package]}; {code}{call}" for call in calls or [""])
+
+
 @pytest.mark.parametrize("row", removals()["python"], ids=lambda row: row.package + row.version)
 def test_the_facts_hold_for_the_real_sdks(row):
-    def importable(major):
-        command = [sdks.python_with(f"{row.package}{major}"), "-c", IMPORTABLE, *row.names]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    def working(major):
+        command = [sdks.python_with(f"{row.package}{major}"), "-c", WORKING, *uses(row)]
+        return subprocess.check_output(command, text=True).splitlines()
 
-    assert (importable(int(row.version) - 1), importable(row.version)) == (row.names, [])
+    assert (working(int(row.version) - 1), working(row.version)) == ([*uses(row)], [])
+
+
+def test_each_removed_call_belongs_to_a_listed_release():
+    rows = [row for model in models.load("python").all for row in model.call]
+    named = {(row.package, row.removed_in) for row in rows if row.effect == "removed"}
+    assert named == {(row.package, row.version) for row in removals()["python"]}
+
+
+@pytest.mark.parametrize(
+    ("code", "is_reported"),
+    [
+        ("register()", True),
+        ("if not os.getenv('KEY'): sys.exit(1)\nregister()", True),
+        ("try: register()\nexcept Exception: sys.exit(1)", True),
+        ("", False),
+        ("if os.getenv('TOOLS'): register()", False),
+        ("if hasattr(server, 'list_tools'): register()", False),
+        ("try: register()\nexcept AttributeError: pass", False),
+        ("try: register()\nexcept Exception: server.add_request_handler('a', main)", False),
+    ],
+)
+def test_a_removed_method_counts_if_it_always_runs(workspace, code, is_reported):
+    found = findings(workspace, project("mcp>=1.2") | {"server.py": LOW.format(code)})
+    told = [(f.severity, "`server.list_tools`" in f.message, f.trace[0].span.line) for f in found]
+    assert told == [("error", True, 6)] * is_reported
+
+
+@pytest.mark.parametrize(
+    ("code", "bounds"),
+    [
+        ("FastMCP('notes', port=80).run()", [">=2,<3"]),
+        ("FastMCP.as_proxy('other.py').run()", [">=2,<4"]),
+        ("s = FastMCP('notes', port=80)\ns.remove_tool('a')\ns.run()", [">=2,<3"]),
+        ("FastMCP('notes').run('http', port=80)", []),
+        ("s = FastMCP('notes')\n@s.tool\ndef drop(): s.remove_tool('a')\ns.run()", []),
+    ],
+)
+def test_the_bound_is_the_first_release_that_breaks_a_call(workspace, code, bounds):
+    found = findings(workspace, project("fastmcp>=2") | {"server.py": NEW + code})
+    assert [finding.fix.edits[0].text for finding in found] == bounds
 
 
 @pytest.mark.parametrize(

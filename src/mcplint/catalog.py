@@ -50,7 +50,7 @@ _ROWS = (
     ("MCP301", "payload-logged", "A handler's arguments or results reach a log"),
     ("MCP302", "secret-logged", "A token, password or key reaches a log"),
     ("MCP303", "argument-in-shell", "A handler's argument is joined into a shell command"),
-    ("MCP401", "sdk-version-mismatch", "The manifest allows an SDK that lacks an import"),
+    ("MCP401", "sdk-version-mismatch", "The manifest allows an SDK that lacks what is used"),
     ("MCP402", "invalid-tool", "Clients refuse a tool's definition"),
     ("MCP501", "stray-output", "The running server wrote something other than JSON to stdout"),
     ("MCP502", "malformed-message", "A line starts like JSON and does not parse"),

@@ -1,7 +1,8 @@
-"""MCP401: a server imports what a release of its SDK lacks, and its manifest allows that release.
+"""MCP401: a server uses what a release of its SDK lacks, and its manifest allows that release.
 
-Only imports that always run count: those at the top of the files that start a server, and of the
-files that these import in the same way. What each release lacks is in `rules/removed.toml`.
+Only uses that always run count. Those are the imports at the top of the files that start a server,
+and of the files that these import in the same way, and the calls on the way to the start. The
+releases and their lost imports are in `rules/removed.toml`, and lost calls are rows of the models.
 """
 
 from __future__ import annotations
@@ -9,11 +10,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import import_module
+from itertools import chain
 
 import msgspec
 from msgspec import Struct
 
 from mcplint.analysis.discovery.result import Result, ServerRun
+from mcplint.analysis.domain.reach import Chain
+from mcplint.checks.common import span_of
 from mcplint.findings import Finding, Fix, TraceStep
 from mcplint.ir import nodes as n
 from mcplint.ir.source import Span
@@ -28,8 +32,14 @@ class Removal(Struct, forbid_unknown_fields=True):
     package: str
     version: str
     names: list[str]
-    successor: str = ""
+    successors: list[str] = []
     through: dict[str, str] = {}
+
+
+class _Use(Struct):
+    lack: str
+    """A clause about the release, such as "which has no `x`"."""
+    step: TraceStep
 
 
 @cache
@@ -45,34 +55,55 @@ def check(result: Result) -> Iterator[Finding]:
     for server in result.servers if rows else ():
         imports = dict(_outside_imports(language, server))
         for row in rows:
-            uses = [
-                (name.replace(":", "."), span)
-                for name in row.names
-                for imported, span in imports.items()
-                if imported == name or imported.startswith((f"{name}.", f"{name}:"))
-            ]
-            if not uses or _serves_both(result, server, row):
+            use = next(chain(_lost_imports(imports, row), _lost_calls(server, row)), None)
+            if not use or _serves_both(result, server, row):
                 continue
             bounds = import_module(f"mcplint.languages.{language.name}.bounds")
             allowed = bounds.allowance(
                 language, server.program, row.package, row.version, row.through
             )
             if allowed:
-                first = found.get(allowed.span) or _finding(row, *uses[0], allowed)
+                first = found.get(allowed.span) or _finding(row, use, allowed)
                 entries = tuple(sorted({*first.entries, *server.entries}))
                 found[allowed.span] = msgspec.structs.replace(first, entries=entries)
     return iter(found.values())
 
 
+def _lost_imports(imports: dict[str, Span], row: Removal) -> Iterator[_Use]:
+    for name in row.names:
+        for imported, span in imports.items():
+            if imported == name or imported.startswith((f"{name}.", f"{name}:")):
+                dotted = name.replace(":", ".")
+                yield _Use(f"which has no `{dotted}`", TraceStep(span, f"imports {dotted}"))
+
+
+def _lost_calls(server: ServerRun, removal: Removal) -> Iterator[_Use]:
+    for call in server.reach.effects:
+        row, name = call.effect.row, call.effect.name
+        is_lost = row and (row.package, row.removed_in) == (removal.package, removal.version)
+        if row and is_lost and not call.guesses and all(map(_always_runs, call.links())):
+            lack = f"where `{name}` {row.what or 'does not exist'}"
+            yield _Use(lack, TraceStep(span_of(call.step.site), f"calls {name}"))
+
+
+def _always_runs(link: Chain) -> bool:
+    """Tell whether a function cannot start serving, or return, without getting past a step."""
+    step, run = link.step, link.summary
+    ends = [each.guard for each in run.steps if each.serves] or [run.guard]
+    has_fallback = not {"AttributeError", "TypeError"}.isdisjoint(step.catches)
+    is_certain = any(step.guard.items() <= end.items() for end in ends)
+    return is_certain and not (step.served or has_fallback)
+
+
 def _serves_both(result: Result, server: ServerRun, row: Removal) -> bool:
     runs = (each for each in result.servers if each.program == server.program)
     texts = (result.language.project.searchable(path) for each in runs for path in each.sources)
-    return bool(row.successor) and any(f"{row.successor} import" in text for text in texts)
+    return any(word in text for text in texts for word in row.successors)
 
 
-def _finding(row: Removal, name: str, use: Span, allowed: Allowance) -> Finding:
+def _finding(row: Removal, use: _Use, allowed: Allowance) -> Finding:
     release = f"`{row.package}` {row.version}"
-    message = f"This allows {release}, which has no `{name}`, so a fresh install cannot start"
+    message = f"This allows {release}, {use.lack}, so a fresh install cannot start"
     if allowed.held_by:
         message += f" unless it uses {allowed.held_by}"
     elif allowed.may_be_held_by:
@@ -89,7 +120,7 @@ def _finding(row: Removal, name: str, use: Span, allowed: Allowance) -> Finding:
         message,
         allowed.span,
         advice,
-        (TraceStep(use, f"imports {name}"),),
+        (use.step,),
         fix=fix,
     )
 

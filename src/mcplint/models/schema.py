@@ -9,7 +9,7 @@ from msgspec import Struct
 Effect = Literal[
     # What checks judge.
     "write", "sink", "spawn", "noise", "read", "log", "decode", "parse", "shell", "test",
-    "request", "tool", "tool_name",
+    "request", "tool", "tool_name", "removed",
     # Serving.
     "server", "transport", "start", "serve", "listen", "http", "dispatch", "exit",
     # Values.
@@ -39,6 +39,7 @@ class Row(Table):
     assume: bool = True
     """Whether the row applies when nothing shows the version."""
     package: str = ""
+    removed_in: str = ""
 
     stream: str = ""
     stdin: str = ""

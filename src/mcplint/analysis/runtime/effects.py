@@ -96,6 +96,10 @@ def _note(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> N
         record(w, match, row, row.effect, yes)
 
 
+def _removed(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> None:
+    record(w, match, row, "removed", yes)
+
+
 def _test(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> None:
     for value in every(w, match, row.data):
         conditions.note_test(w, value)
@@ -262,6 +266,7 @@ EFFECTS: dict[str, Apply] = {
     "request": _note,
     "tool": _note,
     "tool_name": _note,
+    "removed": _removed,
     "test": _test,
     "sink": _leak,
     "noise": _leak,
