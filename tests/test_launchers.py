@@ -13,6 +13,7 @@ from mcplint.project import clients
 from mcplint.project.files import Project
 
 SCRIPTS = {"scripts": {"start": "node server.js", "mcp": "node server.js"}}
+NPM_12 = {"name": "npm", "version": "^12"}
 PROFILE = {"app/App.csproj": "<Project/>", "app/Properties/launchSettings.json": "{}"}
 
 
@@ -151,6 +152,7 @@ def test_silence_from_the_environment(workspace, line, env, severity):
         ("npm start", manifest(packageManager="npm@11.19.1"), "error"),
         ("npm start", manifest(packageManager="npm@12.2.3+sha512.abc"), None),
         ("npm start", manifest(engines={"npm": "^11 || ^12"}), "error"),
+        ("npm start", manifest(devEngines={"packageManager": NPM_12}), None),
         ("npm -s start", manifest(scripts={"start": "nodemon server.js"}), "error"),
         ("npm -s start", manifest(scripts={"prestart": "echo hi", "start": "node a"}), "error"),
         ("npm -s start", manifest(scripts={"start": "npm run mcp", "mcp": "node a"}), None),

@@ -74,7 +74,9 @@ def _is_quiet_version(steps: Steps, step: Step, output: Output) -> bool:
     for folder in step.folders:
         manifest = steps.documents.table(f"{folder}/package.json")
         name, _, pinned = str(manifest.get("packageManager")).partition("@")
-        wanted = pinned if name == step.name else table(manifest.get("engines")).get(step.name)
+        own = table(table(manifest.get("devEngines")).get("packageManager"))
+        ranges = {**table(manifest.get("engines")), str(own.get("name")): own.get("version")}
+        wanted = pinned if name == step.name else ranges.get(step.name)
         if version := lowest(str(wanted)):
             return release(version)[0] >= (output.quiet_from or 0)
     return any(
