@@ -84,6 +84,7 @@ def test_each_removed_call_belongs_to_a_listed_release():
         ("", False),
         ("if os.getenv('TOOLS'): register()", False),
         ("if hasattr(server, 'list_tools'): register()", False),
+        ("if int(SDK_VERSION) < 2: register()", False),
         ("try: register()\nexcept AttributeError: pass", False),
         ("try: register()\nexcept Exception: server.add_request_handler('a', main)", False),
     ],
@@ -152,6 +153,20 @@ def test_severity_and_safety(workspace, files, severity, fix):
     (finding,) = findings(workspace, files)
     assert finding.severity == severity
     assert (finding.fix and ("safe" if finding.fix.safe else "unsafe")) == fix
+
+
+@pytest.mark.parametrize(
+    ("code", "is_reported"),
+    [
+        (f"def main():\n {OLD} {RUN}main()", True),
+        (f"def make():\n {OLD} return FastMCP()\nmake().run()", True),
+        (f"try:\n {OLD}except ImportError:\n FastMCP = None\nif FastMCP: {RUN}", True),
+        (f"{NEW}try:\n {OLD.replace('FastMCP', 'Image')}except ImportError: pass\n{RUN}", False),
+        (f"{NEW}def old():\n {OLD} print(1)\nif input(): old()\n{RUN}", False),
+    ],
+)
+def test_an_import_counts_wherever_the_start_needs_it(workspace, code, is_reported):
+    assert bool(findings(workspace, project("mcp") | {"server.py": code})) == is_reported
 
 
 @pytest.mark.parametrize(

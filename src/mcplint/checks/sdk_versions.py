@@ -1,13 +1,12 @@
 """MCP401: a server uses what a release of its SDK lacks, and its manifest allows that release.
 
-Only uses that always run count. Those are the imports at the top of the files that start a server,
-and of the files that these import in the same way, and the calls on the way to the start. The
-releases and their lost imports are in `rules/removed.toml`, and lost calls are rows of the models.
+Only uses that the server cannot start without count. The releases and their lost imports are in
+`rules/removed.toml`, and lost calls are rows of the models.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from itertools import chain
@@ -16,12 +15,10 @@ import msgspec
 from msgspec import Struct
 
 from mcplint.analysis.discovery.result import Result, ServerRun
-from mcplint.analysis.domain.reach import Chain
 from mcplint.checks.common import span_of
+from mcplint.checks.prerequisites import always_runs, outside_imports
 from mcplint.findings import Finding, Fix, TraceStep
-from mcplint.ir import nodes as n
 from mcplint.ir.source import Span
-from mcplint.languages.base import Language, Module
 from mcplint.languages.bounds import Allowance
 from mcplint.resources import read_rules
 
@@ -53,7 +50,7 @@ def check(result: Result) -> Iterator[Finding]:
     rows = removals().get(language.name, [])
     found: dict[Span, Finding] = {}
     for server in result.servers if rows else ():
-        imports = dict(_outside_imports(language, server))
+        imports = dict(outside_imports(language, server))
         for row in rows:
             use = next(chain(_lost_imports(imports, row), _lost_calls(server, row)), None)
             if not use or _serves_both(result, server, row):
@@ -81,18 +78,9 @@ def _lost_calls(server: ServerRun, removal: Removal) -> Iterator[_Use]:
     for call in server.reach.effects:
         row, name = call.effect.row, call.effect.name
         is_lost = row and (row.package, row.removed_in) == (removal.package, removal.version)
-        if row and is_lost and not call.guesses and all(map(_always_runs, call.links())):
+        if row and is_lost and always_runs(server, call):
             lack = f"where `{name}` {row.what or 'does not exist'}"
             yield _Use(lack, TraceStep(span_of(call.step.site), f"calls {name}"))
-
-
-def _always_runs(link: Chain) -> bool:
-    """Tell whether a function cannot start serving, or return, without getting past a step."""
-    step, run = link.step, link.summary
-    ends = [each.guard for each in run.steps if each.serves] or [run.guard]
-    has_fallback = not {"AttributeError", "TypeError"}.isdisjoint(step.catches)
-    is_certain = any(step.guard.items() <= end.items() for end in ends)
-    return is_certain and not (step.served or has_fallback)
 
 
 def _serves_both(result: Result, server: ServerRun, row: Removal) -> bool:
@@ -123,47 +111,3 @@ def _finding(row: Removal, use: _Use, allowed: Allowance) -> Finding:
         (use.step,),
         fix=fix,
     )
-
-
-def _outside_imports(language: Language, server: ServerRun) -> Iterator[tuple[str, Span]]:
-    pending = sorted(server.entries)
-    seen = set(pending)
-    for path in pending:
-        source = server.sources.get(path)
-        for spec, member, at in _certain_imports(source.body) if source else ():
-            target = language.resolve(spec, path, server.program)
-            if isinstance(target, Module) and not target.package:
-                loaded = {*_with_parents(language.submodule(target, member) or target)} - seen
-                pending += sorted(loaded)
-                seen |= loaded
-            elif source:
-                yield f"{spec}:{member}".removesuffix(":"), source.span(at)
-
-
-def _with_parents(module: Module | None) -> Iterator[str]:
-    while module:
-        yield module.path
-        module = module.parent
-
-
-def _certain_imports(body: Iterable[n.Node]) -> Iterator[tuple[str, str, int]]:
-    """Give each import whose failure ends the program: its module, its member and its position."""
-    for node in body:
-        match node:
-            case n.Import(spec=n.Const(value=str(spec)), at=at):
-                yield spec, "", at
-            case n.Attr(obj=n.Import(spec=n.Const(value=str(spec)), at=at), name=member):
-                yield spec, member, at
-            case n.Assign(value=inner) | n.Star(module=inner):
-                yield from _certain_imports([inner])
-            case n.Block():
-                yield from _certain_imports(node.body)
-            case n.Try() if all(map(_gives_up, node.handlers)):
-                yield from _certain_imports(node.body)
-
-
-def _gives_up(handler: n.Handler) -> bool:
-    match handler.body[-1:]:
-        case [n.Throw() | n.Call(func=n.Attr(name="exit") | n.Name(id="exit"))]:
-            return True
-    return False
