@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.values import RESULT, Obj, Unknown, Value, atoms, is_position, original
 from mcplint.models.vocabulary import WORDS, Pattern
+from mcplint.project.secret_names import words_of
 
 
 def without_envelope(members: tuple[str, ...]) -> tuple[str, ...]:
@@ -35,3 +37,14 @@ def declares(schema: Value, members: tuple[str, ...], builder: Pattern) -> bool:
         seen.update(fresh)
         pending += fresh
     return False
+
+
+def fields(records: list[Value], name: str) -> list[Value]:
+    objects = (atom for record in records for atom in atoms(record) if type(atom) is Obj)
+    return [cell.value for obj in objects if (cell := obj.cells.get(name)) and cell.value]
+
+
+def descriptions(server: ServerRun, name: str) -> list[Value]:
+    """Find what the JSON Schemas that an SDK is given say of the arguments of this name."""
+    schemas = [value for key, value in server.handed if words_of(key) == ["input", "schema"]]
+    return fields(fields(schemas, "properties"), name)

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from mcplint.analysis.discovery.result import ServerRun
+from mcplint.analysis.domain.opt_ins import spelled
 from mcplint.analysis.domain.taint import Tracer, Visit, receiver_of
 from mcplint.analysis.domain.values import (
     RESULT,
@@ -21,11 +22,10 @@ from mcplint.analysis.domain.values import (
     Typed,
     Unknown,
     Value,
-    atoms,
     is_position,
     text_of,
 )
-from mcplint.checks.arguments import declares, without_envelope
+from mcplint.checks.arguments import declares, descriptions, fields, without_envelope
 from mcplint.checks.common import Draft, opt_in_reason
 from mcplint.checks.data_trace import Source, steps_from
 from mcplint.models.vocabulary import WORDS
@@ -81,16 +81,11 @@ def _is_joined(visit: Visit) -> bool:
     return words or sum(type(part) is not Const for part in parts) > 1
 
 
-def _fields(records: list[Value], name: str) -> list[Value]:
-    objects = (atom for record in records for atom in atoms(record) if type(atom) is Obj)
-    return [cell.value for obj in objects if (cell := obj.cells.get(name)) and cell.value]
-
-
-def _is_constrained(name: str, schemas: list[Value]) -> bool:
+def _is_constrained(server: ServerRun, name: str) -> bool:
     """Tell whether a JSON Schema that an SDK is given, and enforces, limits an argument."""
-    described = _fields(_fields(schemas, "properties"), name)
-    types = map(text_of, _fields(described, "type"))
-    limited = bool(_fields(described, "enum") or _fields(described, "pattern"))
+    described = descriptions(server, name)
+    types = map(text_of, fields(described, "type"))
+    limited = bool(fields(described, "enum") or fields(described, "pattern"))
     return limited or any(each in ("integer", "number", "boolean") for each in types)
 
 
@@ -108,7 +103,6 @@ def _tested(values: tuple[Value, ...]) -> set[Argument | None]:
 def check(server: ServerRun) -> Iterator[Draft]:
     tracer = Tracer(server.reach.summaries)
     tested = cache(lambda: _tested(server.tested))
-    schemas = [value for name, value in server.handed if words_of(name) == ["input", "schema"]]
     for chain in server.reach.effects:
         effect, site = chain.effect, chain.step.site
         if effect.kind != "shell" or effect.row is None or site[0].path in server.installed:
@@ -122,11 +116,11 @@ def check(server: ServerRun) -> Iterator[Draft]:
             is_command = any(map(WORDS.shell.commands.fullmatch, words_of(names[-1])[-1:]))
             if is_command or not any(map(_is_joined, visit.way())) or argument in tested():
                 continue
-            if given.mark == "arguments" and _is_constrained(names[0], schemas):
+            if given.mark == "arguments" and _is_constrained(server, names[0]):
                 continue
             what = f"the argument `{'.'.join(names)}`" + (f" of {given.name}" if given.name else "")
             message = f"`{effect.name}` gives a shell {what}, unquoted"
             steps = steps_from(Source(what, given.site), visit)
-            reason = opt_in_reason(chain.opt_ins)
+            reason = opt_in_reason(spelled(name, chain) for name in chain.opt_ins)
             yield Draft("MCP303", site, message, effect.row.advice, chain, reason, steps=steps)
             break

@@ -18,6 +18,8 @@ class Semantics(Struct, frozen=True, kw_only=True):
     """Reading a field that nothing has set gives null."""
     loops_over_keys: bool = False
     """A loop over a record gets its keys."""
+    text_hides_fields: bool = False
+    """A record that is joined to text shows none of its fields."""
     instances_share_statics: bool = False
     """Assigning to a static member through an instance changes the class's."""
     main_is_importable: bool = False

@@ -33,7 +33,14 @@ class Pattern:
 
 class SecretWords(Struct, forbid_unknown_fields=True):
     masking: Pattern
+    masks: Pattern
     types: Pattern
+
+
+class LogWords(Struct, forbid_unknown_fields=True):
+    files: Pattern
+    failures: Pattern
+    consoles: frozenset[str]
 
 
 class ShellWords(Struct, forbid_unknown_fields=True):
@@ -69,13 +76,18 @@ class Vocabulary(Struct, forbid_unknown_fields=True):
     vendored: Pattern
     sizes: frozenset[str]
     bodies: frozenset[str]
+    plain: frozenset[str]
     envelope: frozenset[str]
     outer_envelope: str
     logging: Pattern
     debugging: Pattern
     error_streams: Pattern
     record_schemas: Pattern
+    list_schemas: Pattern
     untyped: Pattern
+    all_fields: frozenset[str]
+    own_text: frozenset[str]
+    logs: LogWords
     secrets: SecretWords
     shell: ShellWords
 

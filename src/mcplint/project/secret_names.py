@@ -44,12 +44,12 @@ def is_secret_name(name: str) -> bool:
         )
     if last == "key":
         return before in _SECRETS.before_key
-    if last in ("pwd", "pat"):
+    if last in ("pwd", "pat", "pass"):
         return bool(before) and (last == "pwd" or name.isupper())
     if last in ("string", "str"):
         return before in ("connection", "conn")
-    if last == "header":
-        return before in ("auth", "authorization")
+    if last in ("header", "cookie"):
+        return before in ("auth", "authorization") or (before, last) == ("session", "cookie")
     return last in _SECRETS.alone
 
 

@@ -47,6 +47,7 @@ from mcplint.analysis.domain.values import (
     is_position,
 )
 from mcplint.ir import nodes as n
+from mcplint.ir.traverse import descendants
 from mcplint.models.vocabulary import WORDS
 
 SERIALISED = ("json", "pretty")
@@ -74,10 +75,12 @@ class Visit(Identity):
     serialised: bool = False
     worded: bool = False
     """It has been turned into text other than by serialising it."""
+    coerced: bool = False
+    """It is joined to text as it is, in a language where a record then shows none of its fields."""
     key: str = ""
     """The record key or list position that the data is under."""
     gathered: bool = False
-    """It is one of the entries that a loop has copied into a record."""
+    """It is each of the entries that a loop goes through, or has copied into a record."""
     hidden: frozenset[str] = frozenset()
     """The keys of the value that a copy has replaced."""
     alias: str = ""
@@ -100,12 +103,25 @@ def receiver_of(result: Unknown) -> Value | None:
     return None if type(found) is Unknown and found.is_named and "(" not in found.path else found
 
 
+def is_same_call(first: Visit, second: Visit) -> bool:
+    """Tell whether two searches may have entered a shared function by the same call."""
+    pairs = zip(reversed(first.entered), reversed(second.entered), strict=False)
+    return all(one.site == other.site for one, other in pairs)
+
+
 def is_opaque(visit: Visit) -> bool:
-    """An object with behaviour is not printed field by field."""
+    """An object with behaviour is not printed field by field, unless a library makes it so."""
     obj = visit.value
     if type(obj) is not Obj or obj.cls is None or visit.members or visit.serialised:
         return False
-    return any(node.methods or n.CONSTRUCTOR in obj.cls.statics.cells for node, _ in obj.cls.scopes)
+    parts = [node for node, _ in obj.cls.scopes]
+    if obj.cls.fields and (obj.cls.outside or any(node.decorators for node in parts)):
+        calls = (each for node in parts for each in descendants(node.body, False))
+        names = [name for call in calls if type(call) is n.Call for name, _ in call.keywords]
+        names += [*obj.cls.statics.cells]
+        if WORDS.own_text.isdisjoint(names):
+            return False
+    return any(node.methods or n.CONSTRUCTOR in obj.cls.statics.cells for node in parts)
 
 
 def _declared(node: n.Type) -> Shape:
@@ -132,15 +148,17 @@ def _learn(visit: Visit, unknown: Unknown) -> None:
             visit.shape = _declared(unknown.type.node) or visit.shape
 
 
-def _operands(visit: Visit, unknown: Unknown) -> Iterator[Visit]:
+def _operands(visit: Visit, unknown: Unknown, coerced: bool = False) -> Iterator[Visit]:
     """Go from a text, or the result of a call that keeps its data, to what it was made from."""
     serialises = unknown.mark in SERIALISED
     inputs: list[Value | None] = [*unknown.inputs]
     if unknown.origin is RESULT:
         inputs.append(receiver_of(unknown))
     onward = visit.to(unknown, serialised=visit.serialised or serialises, hidden=frozenset())
-    onward.key = ""
-    if unknown.mark == "composite":
+    onward.key, onward.coerced = "", coerced or (visit.coerced and bool(visit.members))
+    if unknown.mark == "composite" and visit.members == (ELEMENT, "1"):
+        onward.members, onward.gathered = (ELEMENT,), True  # These are a record's pairs.
+    elif unknown.mark == "composite":
         onward.shape = visit.shape if visit.members or visit.shape == "plain" else "composite"
     else:
         onward.worded = not serialises
@@ -150,12 +168,12 @@ def _operands(visit: Visit, unknown: Unknown) -> Iterator[Visit]:
     return (replace(onward, value=value) for value in inputs if value)
 
 
-def _links(visit: Visit, unknown: Unknown) -> Iterable[Visit]:
+def _links(visit: Visit, unknown: Unknown, coerces: bool) -> Iterable[Visit]:
     origin, base, limits = unknown.origin, unknown.base, current_limits()
     if origin is POOL:
         return map(visit.to, unknown.inputs)
     if origin is TEXT:
-        return () if visit.members else _operands(visit, unknown)
+        return () if visit.members else _operands(visit, unknown, coerces)
     if origin is RESULT:
         keeps = unknown.mark in (*SERIALISED, "carries", "encoded", "composite")
         return _operands(visit, unknown) if keeps else ()
@@ -167,6 +185,8 @@ def _links(visit: Visit, unknown: Unknown) -> Iterable[Visit]:
         return [visit.to(base, entered=(*visit.entered, unknown))]
     if origin in (COPY, ENTRIES):
         return [visit.to(base)]
+    if unknown.member in WORDS.all_fields and not visit.members:
+        return [visit.to(base, serialised=True)]
     is_size = unknown.member.lower() in WORDS.sizes
     if origin is MEMBER and not is_size and len(visit.members) < limits.search_members:
         return [visit.to(base, members=(unknown.member, *visit.members))]
@@ -192,7 +212,7 @@ def _inside(visit: Visit, obj: Obj) -> Iterator[Visit]:
             if wanted in (None, name) or anywhere or unplaced:
                 yield replace(inner, value=value, key=visit.key or name)
         return
-    if wanted is None and visit.shape in ("iterated", "plain"):
+    if wanted is None and (visit.coerced or visit.shape in ("iterated", "plain")):
         return
     rest = held.pop(REST, None)
     if wanted is None and Const in map(type, atoms(rest)):
@@ -254,10 +274,13 @@ def _distinct(edges: Iterable[ArgumentEdge]) -> list[ArgumentEdge]:
 
 
 class Tracer:
-    """Searches among the runs of one server. `callers` has the best chain to each."""
+    """Searches among the runs of one server. `callers` has the best chain to each.
 
-    def __init__(self, callers: Mapping[Summary, Chain | None]) -> None:
-        self._callers = callers
+    `coerces` says that a record shows none of its fields when it is joined to text.
+    """
+
+    def __init__(self, callers: Mapping[Summary, Chain | None], coerces: bool = False) -> None:
+        self._callers, self._coerces = callers, coerces
         self._calls: dict[Value, _Calls] = {}
         self._given: dict[Summary, dict[Value, list[ArgumentEdge]]] = {}
 
@@ -302,7 +325,9 @@ class Tracer:
             return ()
         if isinstance(value, Choice):
             return (visit.to(atom) for atom, guard in value.options if not _is_empty(atom, guard))
-        return _links(visit, value) if value.edges is None else self._arguments(visit, value.edges)
+        if value.edges is not None:
+            return self._arguments(visit, value.edges)
+        return _links(visit, value, self._coerces)
 
     def search(
         self,
@@ -328,7 +353,8 @@ class Tracer:
                 _learn(visit, value)
             key = (
                 value, run, visit.members, visit.entered[-2:], visit.shape, visit.serialised,
-                visit.alias, visit.hidden, visit.edge and _is_new_run(visit) and visit.edge.site,
+                visit.alias, visit.hidden, visit.coerced,
+                visit.edge and _is_new_run(visit) and visit.edge.site,
             )  # fmt: skip
             if key in seen or key in barren:
                 continue

@@ -40,7 +40,7 @@ from mcplint.analysis.evaluator.conditions import Outcomes
 from mcplint.analysis.evaluator.paths import Path
 from mcplint.analysis.library import operations, streams
 from mcplint.analysis.library.selectors import Match, every, select
-from mcplint.analysis.runtime import callbacks, effects
+from mcplint.analysis.runtime import callbacks
 from mcplint.analysis.runtime.process import Process
 from mcplint.ir import nodes as n
 from mcplint.ir.source import Source, Span
@@ -82,11 +82,6 @@ class PluginCall:
     def enclosing(self) -> Iterator[tuple[Source, n.Func | None]]:
         """List the function that makes the call, and then its callers. None is a file's body."""
         return ((frame.summary.site[0], frame.summary.func) for frame in self._w.frames())
-
-    def enclosing_names(self) -> list[str]:
-        """Name the function and the class that make the call."""
-        cls = self._w.scope.cls
-        return [self._w.frame.summary.name, cls.name if cls else ""]
 
     def variable(self, name: str) -> Value | None:
         cell = names.find(self._w.scope, name)
@@ -225,8 +220,3 @@ class PluginCall:
         if leak is not None:
             guard = conjoin(w.guard, conjoin(guard, leak))
             w.effect(site, Effect("sink", row, name, span=span), guard)
-
-    def report_log(self) -> None:
-        """Record that the row's `data` is logged."""
-        if self._w.host.records_logs:
-            effects.record(self._w, self._match, self.row, "log", ALWAYS)

@@ -1,7 +1,7 @@
 """MCP301 and MCP302: request data and credentials that reach a log.
 
-`logs` finds where data is handed to a log, a search goes back from there, and `credentials` and
-`payloads` say which of the values that it meets are sources.
+`logs` finds where data is handed to a log, a search goes back from there, and `credentials`,
+`payloads` and `results` say which of the values that it meets are sources.
 """
 
 from __future__ import annotations
@@ -10,12 +10,15 @@ from collections.abc import Iterator
 
 from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.limits import current_limits
+from mcplint.analysis.domain.opt_ins import spelled
 from mcplint.analysis.domain.taint import Tracer, Visit
+from mcplint.analysis.domain.values import MERGED
 from mcplint.checks.common import Draft, opt_in_reason
 from mcplint.checks.data_trace import Source, steps_from
 from mcplint.checks.leaks.credentials import Credentials
 from mcplint.checks.leaks.logs import Logs, Use
 from mcplint.checks.leaks.payloads import Payloads
+from mcplint.checks.leaks.results import Results
 
 _ADVICE = {
     "MCP301": "Log counts and ids instead: the client keeps a server's logs.",
@@ -24,9 +27,10 @@ _ADVICE = {
 
 
 def check(server: ServerRun) -> Iterator[Draft]:
-    tracer = Tracer(server.reach.summaries)
+    tracer = Tracer(server.reach.summaries, server.semantics.text_hides_fields)
     logs = Logs(server)
     credentials, payloads = Credentials(server, tracer), Payloads(server, tracer)
+    results = Results(server, tracer)
     searched: dict[object, set[object]] = {}
     for use in logs:
         # A wrapper has many runs, and one place in it need not follow the same data twice.
@@ -37,9 +41,15 @@ def check(server: ServerRun) -> Iterator[Draft]:
         for visit in tracer.search(use.data, use.is_from_caller, seen, barren):
             if use.is_from_caller(visit):
                 logs.move(use, visit)
-            elif source := credentials.source(visit):
+            elif source := credentials.source(visit, use.around):
                 found.setdefault("MCP302", (visit, source))
-            elif not use.is_in_logger and (source := payloads.source(visit)):
+            elif getattr(visit.value, "mark", "") == MERGED and use.around.is_entry(visit.value):
+                logs.spread(use, visit)
+            elif use.is_in_logger:
+                continue
+            elif source := payloads.source(visit, use.around):
+                found.setdefault("MCP301", (visit, source))
+            elif (source := results.source(visit)) and not use.around.tells_of_failure:
                 found.setdefault("MCP301", (visit, source))
         if use.is_wrapper or (not found and len(seen) < current_limits().search_size):
             barren |= seen
@@ -52,7 +62,11 @@ def _draft(server: ServerRun, rule: str, use: Use, visit: Visit, source: Source)
     if rule == "MCP301":
         caller = server.reach.summaries[use.run]
         needs = [*use.needs, *(caller.opt_ins if caller else ())]
-        reason = "at debug level" if use.debug else opt_in_reason(needs)
-    message = f"`{use.name}` logs {source.what}"
+        reason = (
+            "at debug level"
+            if use.debug
+            else opt_in_reason(spelled(name, use.chain) for name in needs)
+        )
+    message = f"`{use.around.callee or use.name}` logs {source.what}"
     steps = steps_from(source, visit)
     return Draft(rule, use.site, message, _ADVICE[rule], use.chain, reason, steps=steps)

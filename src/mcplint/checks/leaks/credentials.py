@@ -12,22 +12,31 @@ from functools import cached_property
 
 from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.secrets import is_secret_variable
-from mcplint.analysis.domain.taint import Tracer, Visit, receiver_of
+from mcplint.analysis.domain.summary import Summary
+from mcplint.analysis.domain.taint import Tracer, Visit, is_opaque, is_same_call, receiver_of
 from mcplint.analysis.domain.values import (
+    ELEMENT,
     FRESH,
     MEMBER,
     MERGED,
+    REST,
     RESULT,
     UNKNOWN,
     Choice,
     Obj,
+    Typed,
     Unknown,
     Value,
     atoms,
+    contents,
     is_position,
+    original,
     text_of,
 )
+from mcplint.checks.arguments import fields
 from mcplint.checks.data_trace import Source
+from mcplint.checks.leaks.surroundings import Surroundings
+from mcplint.models.vocabulary import WORDS
 from mcplint.project.secret_names import is_secret_name, words_of
 
 
@@ -75,6 +84,8 @@ def _name(visit: Visit) -> str:
         return _requested(value) or visit.alias
     if type(value) is Unknown and value.setting:
         return value.name if is_secret_name(value.name) else value.name and visit.alias
+    if type(value) is Unknown and value.origin is FRESH and _as_key(value.member):
+        return value.member
     return visit.alias if value is not UNKNOWN else ""
 
 
@@ -88,6 +99,40 @@ def _handed(name: str, value: Value, depth: int = 2) -> Iterator[tuple[str, Valu
                 yield from _handed(key, cell.value, depth - 1) if cell.value else ()
 
 
+def _keyed(value: Value | None, depth: int = 3) -> Iterator[Value]:
+    """Find the reads of a field with a credential's name that a value is, or holds."""
+    for atom in map(original, atoms(value) if depth else ()):
+        if type(atom) is Unknown and atom.origin is MEMBER and _as_key(atom.member):
+            yield atom
+        elif type(atom) is Obj and atom.kind in ("record", "list"):
+            for part in contents(atom).values():
+                yield from _keyed(part, depth - 1)
+
+
+def _bound_secret(visit: Visit) -> str:
+    """Name a credential among the fields that a library fills from the settings."""
+    obj = visit.value
+    if type(obj) is not Obj or obj.cls is None or visit.members or is_opaque(visit):
+        return ""
+    base = obj.cells.get("%outside")
+    if base is None or getattr(base.value, "role", "") != "options":
+        return ""
+    texts = (name for name, typed in obj.cls.fields.items() if typed and typed.node.is_text)
+    return next(filter(_as_key, (name for name in texts if name not in visit.hidden)), "")
+
+
+def _is_hidden(visit: Visit) -> bool:
+    """Tell whether the data is declared as a flag or number, or may be swapped for a mask."""
+    value = visit.value
+    if visit.members:
+        return False
+    if type(value) is Choice:
+        parts = (p for a in map(original, atoms(value)) for p in getattr(a, "inputs", ()) or [a])
+        return any(WORDS.secrets.masks.search(text_of(part) or "") for part in parts)
+    typed = getattr(value, "type", None)
+    return type(typed) is Typed and typed.node.shape == "scalar" and not typed.node.is_text
+
+
 def _identity(visit: Visit) -> object:
     value = visit.value
     return value.setting.name if type(value) is Unknown and value.setting else value, visit.members
@@ -96,14 +141,53 @@ def _identity(visit: Visit) -> object:
 class Credentials:
     def __init__(self, server: ServerRun, tracer: Tracer) -> None:
         self._server, self._tracer = server, tracer
+        self._taken: dict[Summary, list[Visit]] = {}
 
     @cached_property
-    def _used(self) -> dict[object, str]:
+    def _handed(self) -> list[Visit]:
         """Find the outside data that is handed to a library under a credential's name."""
         handed = (each for pair in self._server.handed for each in _handed(*pair))
         data = [Visit(value, alias=name) for name, value in dict.fromkeys(handed)]
         visits = self._tracer.search(data, lambda visit: not visit.alias)
-        return {_identity(v): v.alias for v in visits if v.alias and _is_outside(v)}
+        return [visit for visit in visits if visit.alias and _is_outside(visit)]
+
+    @cached_property
+    def _used(self) -> dict[object, str]:
+        return {_identity(visit): visit.alias for visit in self._handed}
+
+    @cached_property
+    def _headers(self) -> set[Value]:
+        """Find the values of the headers that are sent under names that the user chooses."""
+        given = [value for _, value in self._server.handed]
+        maps = [value for name, value in self._server.handed if name == "headers"]
+        return {a for rest in fields(maps + fields(given, "headers"), REST) for a in atoms(rest)}
+
+    @cached_property
+    def _redacts(self) -> bool:
+        """Tell whether a logging library is told to hide some fields."""
+        return bool(fields([value for _, value in self._server.handed], "redact"))
+
+    def _held_by(self, visit: Visit) -> str:
+        """Name the credential that the program takes out of a reply or a file that is logged."""
+        runs = dict.fromkeys(each.run for each in visit.way() if each.run)
+        runs |= {call.run: None for call in visit.entered if type(call.run) is Summary}
+        for run in runs:
+            if run not in self._taken:
+                given = [
+                    run.result,
+                    *run.writes.values(),
+                    *(v for s in run.steps if s.effect for v in s.effect.data),
+                ]
+                data = [Visit(read, run) for value in given for read in _keyed(value)]
+                self._taken[run] = list(filter(_is_outside, self._tracer.search(data, _is_outside)))
+        for taken in (*self._handed, *(each for run in runs for each in self._taken[run])):
+            if taken.value is not visit.value or taken.members[:-1] != visit.members:
+                continue
+            parsed = any(getattr(each.value, "mark", "") for each in taken.way())
+            is_data = parsed or visit.members or visit.serialised
+            if taken.members and is_data and is_same_call(taken, visit):
+                return _as_key(taken.members[-1])
+        return ""
 
     def _is_made_from_one(self, result: Unknown, visit: Visit) -> bool:
         """What an unknown function makes of a secret is taken for a mask or a digest."""
@@ -111,26 +195,59 @@ class Credentials:
         data = (Visit(value, visit.run, entered=visit.entered) for value in operands)
         return any(map(_name, self._tracer.search(data, lambda each: type(each.value) is Obj)))
 
-    def source(self, visit: Visit) -> Source | None:
-        value, name = visit.value, ""
-        if type(value) is Unknown and value.role == "env" and not visit.members:
-            whole = visit.shape != "iterated" and not visit.hidden
-            return Source("the whole environment", None) if whole else None
+    def _given_as_header(self, visit: Visit) -> bool:
+        value = visit.value
+        if type(value) is not Unknown or not visit.gathered:
+            return False
+        is_set = value.role == "word" or value.setting is not None
+        return is_set and any(each.value in self._headers for each in visit.way())
+
+    def _in_record(self, visit: Visit, around: Surroundings) -> str:
+        """Describe a value that is no secret itself, and is logged with one that it holds."""
+        value = visit.value
+        if visit.shape == "iterated":
+            return ""
+        if name := _bound_secret(visit):
+            return f"settings that hold the secret `{name}`"
+        if type(value) is not Unknown or visit.hidden:
+            return ""
+        if value.role == "env" and not visit.coerced:
+            each = visit.gathered and visit.members == (ELEMENT,) and around.is_in_every_pass
+            return "the whole environment" if each or not visit.members else ""
+        if value.origin is RESULT and _is_outside(visit) and (name := self._held_by(visit)):
+            is_shown = not self._redacts and not around.tells_of_failure
+            return f"data that holds the secret `{name}`" if is_shown else ""
+        return "the headers that the user gives" if self._given_as_header(visit) else ""
+
+    def _secret(self, visit: Visit) -> str:
+        """Give the name of the credential that a value is."""
+        value = visit.value
         if visit.shape not in ("", "plain"):
-            return None
+            return ""
         if isinstance(value, Unknown | Choice) and value.mark == MERGED:
-            name = "" if visit.members else _as_key(value.name)
-        elif type(value) is Unknown and value.mark == "secret" and not visit.members:
-            name = visit.alias or next(filter(None, map(_variable, visit.way())), "value")
-        elif _is_outside(visit):
-            name = _name(visit)
-            if _is_argument(value) and "connection" in words_of(name):
-                return None  # What a tool is asked to connect to is mostly a mere address.
-            if not name and value is not UNKNOWN:
-                name = self._used.get(_identity(visit), "")
-            if name and type(value) is Unknown and value.origin is RESULT and not visit.members:
-                name = "" if self._is_made_from_one(value, visit) else name
+            return "" if visit.members else _as_key(value.name)
+        if type(value) is Unknown and value.mark == "secret" and not visit.members:
+            return visit.alias or next(filter(None, map(_variable, visit.way())), "value")
+        if not _is_outside(visit):
+            return ""
+        name = _name(visit)
+        if _is_argument(value) and "connection" in words_of(name):
+            return ""  # What a tool is asked to connect to is mostly a mere address.
+        if not name and value is not UNKNOWN:
+            name = self._used.get(_identity(visit), "")
+        if name and type(value) is Unknown and value.origin is RESULT and not visit.members:
+            return "" if self._is_made_from_one(value, visit) else name
+        return name
+
+    def source(self, visit: Visit, around: Surroundings) -> Source | None:
+        value = visit.value
+        name = self._secret(visit)
         if not name:
+            what = self._in_record(visit, around)
+            return Source(what, getattr(value, "site", None)) if what else None
+        if around.may_skip(value) or any(map(_is_hidden, visit.way())):
+            return None
+        if self._redacts and any(is_secret_name(each.key) for each in visit.way()):
             return None
         reads = (each.value for each in visit.way())
         read = next((v for v in reads if type(v) is Unknown and v.origin is MEMBER), None)

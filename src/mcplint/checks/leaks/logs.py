@@ -20,9 +20,12 @@ from mcplint.analysis.domain.values import (
     Unknown,
     atoms,
     is_position,
+    original,
 )
 from mcplint.checks import framing
+from mcplint.checks.leaks.surroundings import Surroundings
 from mcplint.ir import nodes as n
+from mcplint.ir.traverse import descendants
 from mcplint.models.vocabulary import WORDS
 
 
@@ -31,11 +34,12 @@ class Use(Identity):
     site: Site
     run: Summary
     name: str
-    """The call, as the user would recognise it."""
+    """What is called, for where the call itself does not spell that."""
     chain: Chain
     debug: bool
     needs: list[str]
     """The settings without which it does not log."""
+    around: Surroundings
     is_wrapper: bool = False
     """Its function only logs, so what it is given is its callers' doing."""
 
@@ -63,7 +67,10 @@ def _only_logs(run: Summary) -> bool:
         return False
     if WORDS.logging.search(run.name):
         return True
-    return not run.passes_data and n.Try not in map(type, run.site[0].body_of(func))
+    nodes = list(descendants(run.site[0].body_of(func), False))
+    if any(type(node) in (n.Try, n.With) for node in nodes):
+        return False
+    return not run.passes_data and (run.result is NONE or sum(type(x) is n.Call for x in nodes) < 2)
 
 
 class Logs:
@@ -85,9 +92,13 @@ class Logs:
             if step.site in wire or step.site[0].path in server.installed:
                 continue
             effect, run = chain.effect, chain.summary
+            around = Surroundings(run, step.site)
+            if effect.detail == "file" and not around.speaks_of_a_log:
+                continue
             data = [Visit(value, run) for value in effect.data]
             debug = effect.row is not None and effect.row.level == "debug"
-            self._add(Use(data, step.site, run, effect.name, chain, debug, opt_ins(step.guard)))
+            needs = opt_ins(step.guard)
+            self._add(Use(data, step.site, run, effect.name, chain, debug, needs, around))
             while self._pending:
                 yield self._pending.pop()
 
@@ -99,6 +110,11 @@ class Logs:
             and _only_logs(use.run)
         )
         self._pending.append(use)
+
+    def spread(self, use: Use, visit: Visit) -> None:
+        """Go on with all that is merged in a value, since a loop logs each part in its turn."""
+        parts = [visit.to(original(atom)) for atom in atoms(visit.value)]
+        self._pending.append(replace(use, data=parts))
 
     def move(self, use: Use, visit: Visit) -> None:
         """Go on with data that a wrapper was given, as a use of its own."""
@@ -116,4 +132,5 @@ class Logs:
         if key not in self._moved:
             self._moved.add(key)
             data, name = [replace(visit, previous=None, edge=None)], use.run.name or use.name
-            self._add(Use(data, edge.site, caller, name, use.chain, debug, needs))
+            around = Surroundings(caller, edge.site)
+            self._add(Use(data, edge.site, caller, name, use.chain, debug, needs, around))

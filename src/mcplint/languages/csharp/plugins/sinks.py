@@ -5,13 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import astuple
-
 from mcplint.analysis.domain.guards import Guard, conjoin, contradicts
 from mcplint.analysis.domain.values import NONE, Const, Unknown, Value, atoms, text_of
 from mcplint.analysis.runtime.plugin import PluginCall
 from mcplint.ir.source import Span
-from mcplint.ir.traverse import descendants
 from mcplint.languages.csharp.plugins import files
 from mcplint.models.schema import Row
 
@@ -22,7 +19,7 @@ _SERILOG_LEVELS = ("verbose", "debug", "information", "warning", "error", "fatal
 _SERILOG_SINK = re.compile(r"(serilog:.*(?:writeto|auditto|configure)(?::[^:]+)+?)(?::name)?")
 _NLOG_TARGET = re.compile(r"(nlog:targets:([^:]+).*):type")
 _NLOG_STDERR = ("stderr", "error", "errorstream")
-_LOG_WORD = re.compile(r"(?:(?<![a-z])log|Log|LOG)(?!in|ic)|[Aa]udit|[Tt]race|[Dd]ebug")
+
 _CONSOLES = ("console", "coloredconsole")
 
 
@@ -125,15 +122,6 @@ def nlog_files(c: PluginCall) -> None:
         name = text_of(c.select("@%nlog_file")) or "NLog.config"
         for span in (*_nlog_xml(c, name), *_nlog_json(c)):
             c.report_sink(OUT, _NLOG, "Console", span=span)
-
-
-def appended(c: PluginCall) -> None:
-    """Count text that is appended to a file as logged, if the path or the code says it is a log."""
-    path = descendants(c.given.node.args[:1] if c.given.node else ())
-    words = [part for node in path for part in astuple(node) if isinstance(part, str)]
-    words += c.enclosing_names()
-    if _LOG_WORD.search(" ".join(words)):
-        c.report_log()
 
 
 def log4net_file(c: PluginCall) -> None:

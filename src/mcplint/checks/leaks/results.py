@@ -1,0 +1,129 @@
+"""Says which values are the data that a handler returns, as opposed to a message or a setting."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from mcplint.analysis.discovery.result import ServerRun
+from mcplint.analysis.domain.taint import Tracer, Visit, is_opaque, is_same_call
+from mcplint.analysis.domain.values import ELEMENT, REST, RESULT, Obj, Unknown, Value, atoms
+from mcplint.checks.data_trace import Source
+from mcplint.models.vocabulary import WORDS
+from mcplint.project.secret_names import words_of
+
+Part = tuple[Value, tuple[str, ...]]
+"""A value, and the members that are taken from it."""
+
+
+def _is_body(name: str) -> bool:
+    return name.lower() in WORDS.bodies
+
+
+def _is_plain(visit: Visit) -> bool:
+    """Tell whether the program's name for the data shows it to be an id, a count or a status."""
+    held = getattr(visit.value, "held", None)
+    names = [visit.key, held[0] if held and not visit.members else ""]
+    return any(WORDS.plain.issuperset(words_of(name)[-1:] or [""]) for name in names)
+
+
+def _is_beside_the_data(visit: Visit) -> bool:
+    """Inside a serialised record, a field of unknown type may be a mere id or count."""
+    is_field = type(visit.value) is Unknown and visit.key.isidentifier() and not _is_body(visit.key)
+    return (visit.serialised and is_field) or _is_plain(visit)
+
+
+def _fetched(visit: Visit) -> Part | None:
+    """Give the reply or the file's content that a value is, or is a field of."""
+    value = visit.value
+    if type(value) is not Unknown or value.origin is not RESULT:
+        return None
+    if value.mark == "fetched":
+        return value, ()
+    is_reply = not value.mark and visit.members and _is_body(visit.members[0])
+    return (value, visit.members[:1]) if is_reply else None
+
+
+def _is_record(visit: Visit, obj: Obj) -> bool:
+    held = {name: cell.value for name, cell in obj.cells.items() if cell.value}
+    if visit.members or visit.worded:
+        return False
+    if any(each.key.isidentifier() and not _is_body(each.key) for each in visit.way()):
+        return False
+    if obj.kind == "list":
+        return any(type(item) is Obj and item.kind != "list" for item in atoms(held.get(REST)))
+    return not any(name.lower() in ("error", "iserror") for name in held)
+
+
+def _is_from_outside(visit: Visit) -> bool:
+    value = visit.value
+    if type(value) is not Unknown or _is_plain(visit):
+        return False
+    if value.origin is RESULT:
+        return value.mark in ("", "composite", "fetched")
+    return value.mark in ("payload", "arguments", "scalar")
+
+
+def _is_data(visit: Visit) -> bool:
+    value = visit.value
+    if type(value) is not Unknown or value.origin is not RESULT:
+        return False
+    if _fetched(visit) and all(map(_is_body, visit.members)):
+        return True
+    if value.mark not in ("", "composite", "fetched") or visit.shape == "plain":
+        return False
+    if visit.members and not visit.serialised:
+        return False
+    alone = not visit.worded and not visit.key
+    return visit.shape in ("composite", "list") or bool(value.mark) or alone
+
+
+class Results:
+    def __init__(self, server: ServerRun, tracer: Tracer) -> None:
+        self._server, self._tracer = server, tracer
+
+    def _is_built(self, visit: Visit, obj: Obj) -> bool:
+        """Tell whether a record or a text of many lines is put together from outside data."""
+        if obj.kind == "list" and visit.worded and not visit.members and REST in obj.cells:
+            visits = self._tracer.search([visit.to(obj)], _fetched)
+            return len({v.members[-1] for v in visits if _fetched(v) and v.members}) > 1
+        parts = self._tracer.search([visit.to(obj)], _is_plain) if _is_record(visit, obj) else ()
+        return any(map(_is_from_outside, parts))
+
+    @cached_property
+    def _returned(self) -> dict[Part, list[tuple[Visit, Source]]]:
+        """Find the data that handlers return, and the replies that they return much of."""
+        found: dict[Part, list[tuple[Visit, Source]]] = {}
+        for chain in self._server.reach.effects:
+            effect = chain.effect
+            if effect.kind != "returns":
+                continue
+            data = [Visit(value, chain.summary) for value in effect.data]
+            fields: dict[Part, set[tuple[str, ...]]] = {}
+            for visit in self._tracer.search(data, _is_beside_the_data):
+                value = visit.value
+                is_data = self._is_built(visit, value) if type(value) is Obj else _is_data(visit)
+                parts = [(value, visit.members)] if is_data else []
+                if reply := _fetched(visit):
+                    fields.setdefault(reply, set()).add(visit.members)
+                    is_much = is_data or ELEMENT in visit.members or len(fields[reply]) > 2
+                    parts += [reply] if is_much else []
+                for part in parts:
+                    site = getattr(visit.value, "site", None) or chain.step.site
+                    source = Source(f"the data that {effect.name} returns", site)
+                    found.setdefault(part, []).append((visit, source))
+        return found
+
+    def source(self, visit: Visit) -> Source | None:
+        value = visit.value
+        if type(value) is not Obj and (type(value) is not Unknown or value.origin is not RESULT):
+            return None
+        is_whole = all(map(_is_body, visit.members))
+        if not (visit.serialised or (is_whole and (_fetched(visit) or visit.shape != "plain"))):
+            return None
+        hidden = visit.coerced and type(value) is Obj and value.kind != "list"
+        if hidden or is_opaque(visit) or visit.shape == "iterated":
+            return None
+        found = self._returned.get((value, visit.members), ())
+        if found and any(map(_is_plain, visit.way())):
+            return None
+        return next((source for other, source in found if is_same_call(visit, other)), None)

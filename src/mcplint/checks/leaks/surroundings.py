@@ -1,0 +1,116 @@
+"""What the code around a log call says of it, which the values that it is given do not."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from mcplint.analysis.domain.summary import Summary
+from mcplint.analysis.domain.values import Choice, Site, Unknown, Value
+from mcplint.ir import nodes as n
+from mcplint.ir.traverse import descendants
+from mcplint.models.vocabulary import WORDS, Pattern
+from mcplint.project.secret_names import words_of
+
+
+def _spellings(node: object) -> list[str]:
+    """List the names and texts in a piece of code."""
+    keys = "id", "name", "value"
+    found = (getattr(each, key, None) for each in descendants(node) for key in keys)
+    return [text for text in found if isinstance(text, str)]
+
+
+def _speaks_of(pattern: Pattern, texts: list[str]) -> bool:
+    return any(pattern.fullmatch(word) for text in texts for word in words_of(text))
+
+
+def _selects(node: n.Base) -> bool:
+    """Tell whether code can treat a loop's passes differently, other than by their being empty."""
+    if type(node) is n.If:
+        return any(type(part) in (n.Call, n.Compare, n.IsA) for part in descendants(node.test))
+    return type(node) in (n.Handler, n.Func)
+
+
+class Surroundings:
+    def __init__(self, run: Summary, site: Site) -> None:
+        self._run, self._site = run, site
+
+    @cached_property
+    def _body(self) -> list[n.Node]:
+        source, func = self._run.site[0], self._run.func
+        return source.body_of(func) if func else source.body
+
+    def _call_in(self, code: object) -> n.Call | None:
+        calls = (node for node in descendants(code, False) if type(node) is n.Call)
+        return next((call for call in calls if call.at == self._site[1]), None)
+
+    @property
+    def callee(self) -> str:
+        """Spell the function that is called, as far as it is a chain of names."""
+        call = self._call_in(self._body)
+        node = call.func if call else None
+        names: list[str] = []
+        while isinstance(node, n.Attr):
+            names.insert(0, node.name)
+            node = node.obj
+        if type(node) is n.Name or type(node) is n.Free:
+            names.insert(0, node.id.partition("%")[0].rpartition("::")[2])
+        return ".".join(filter(None, names[-3:]))
+
+    @cached_property
+    def _loop(self) -> list[n.Base]:
+        """Give all the nodes of the innermost loop around the call."""
+        loops = (node for node in descendants(self._body, False) if type(node) is n.Loop)
+        return list(descendants([loop for loop in loops if self._call_in(loop.body)][-1:]))
+
+    @cached_property
+    def tells_of_failure(self) -> bool:
+        """Tell whether the message or its level says that something went wrong."""
+        call = self._call_in(self._body)
+        if call is None:
+            return False
+        texts, callee = _spellings([call.args, call.keywords]), _spellings(call.func)
+        level = [] if WORDS.logs.consoles.intersection(callee) else callee[:1]
+        return _speaks_of(WORDS.logs.failures, texts + level)
+
+    @property
+    def speaks_of_a_log(self) -> bool:
+        """Tell whether the call, what it is made from, or its function or file names a log."""
+        texts = _spellings(self._call_in(self._body))
+        for node in reversed(list(descendants([self._site[0].body, self._body], False))):
+            if (type(node) is n.With or type(node) is n.Assign) and (
+                getattr(node.target, "id", node.target) in texts
+            ):
+                texts += _spellings(node.value)
+        names = [self._run.name, os.path.basename(self._site[0].path)]
+        return _speaks_of(WORDS.logs.files, names + [text for text in texts if " " not in text])
+
+    @cached_property
+    def selects(self) -> bool:
+        """Tell whether the call is in a loop that may log some entries and not others."""
+        return any(map(_selects, self._loop))
+
+    @property
+    def is_in_every_pass(self) -> bool:
+        return bool(self._loop) and not self.selects
+
+    def is_entry(self, value: Value) -> bool:
+        """Tell whether a value is what such a loop takes from each of its pairs."""
+        if not isinstance(value, Unknown | Choice) or not value.held or not self.is_in_every_pass:
+            return False
+        pair = getattr(self._loop[0], "target", None)
+        return any(
+            type(node) is n.Assign
+            and (self._site[0], node.at) == value.held[1]
+            and type(node.value) is n.Index
+            and getattr(node.value.obj, "id", None) == pair
+            for node in self._loop
+        )
+
+    def may_skip(self, value: Value) -> bool:
+        """Tell whether a setting is one row of a table, of which the loop logs only some."""
+        if type(value) is not Unknown or not value.setting or not value.site:
+            return False
+        places = ((self._site[0], getattr(node, "at", None)) for node in self._loop)
+        is_row = value.site in places and value.name not in _spellings(self._loop[:1])
+        return is_row and self.selects
