@@ -18,6 +18,7 @@ from mcplint.analysis.runtime.server_host import ServerHost
 from mcplint.ir import nodes as n
 from mcplint.ir.source import Source, Unreadable
 from mcplint.languages.base import Language, Program
+from mcplint.languages.semantics import Semantics
 from mcplint.models import Models
 
 
@@ -26,6 +27,7 @@ class ServerRun(Struct, frozen=True, eq=False):
 
     program: Program
     models: Models
+    semantics: Semantics
     transport: Transport
     by_hand: bool
     """It reads and writes the protocol without an SDK."""
@@ -79,6 +81,7 @@ def freeze(w: Process, host: ServerHost, search: EntryResult) -> ServerRun:
     return ServerRun(
         w.program,
         w.models,
+        w.semantics,
         way.transport,
         bool(w.plan.wires),
         reach.of(w.frame.summary),

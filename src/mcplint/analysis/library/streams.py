@@ -105,12 +105,16 @@ def is_known(w: Walk, stream: Value | None) -> bool:
     return stream is not None and any(type(end) is not Unknown for end, _ in _ends(w, stream, True))
 
 
-def is_read_by_people(w: Walk, stream: Value | None) -> bool:
-    """Tell whether a stream is a log of some kind, as opposed to a buffer or an unknown."""
-    return stream is not None and any(
-        type(end) is not Unknown and getattr(end, "value", 1) not in (0, None, "nowhere")
-        for end, _ in _ends(w, stream, True)
-    )
+def destination(w: Walk, stream: Value | None) -> str:
+    """Tell whether text ends on a `console` or in a `file`, not in a buffer or an unknown."""
+    found = ""
+    for end, _ in _ends(w, stream, True) if stream else ():
+        if type(end) is Unknown or (type(end) is Const and end.value in (0, None, "nowhere")):
+            continue
+        if type(end) is not Const or end.value in (1, 2, WIRE) or end.value in w.models.stdout:
+            return "console"
+        found = "file"
+    return found
 
 
 def diverted(w: Walk, stream: Value, site: Site) -> Guard | None:

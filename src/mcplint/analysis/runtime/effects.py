@@ -78,15 +78,17 @@ def _write(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> 
         record(w, match, row, "write", conjoin(yes, leak)).detail = stream
     elif w.heap.redirects and _aims_at_stdout(w, match, row):
         w.host.diverted(match.call.site, list(w.heap.redirects.values())[-1])
-    if streams.is_read_by_people(w, stream):
-        _log(w, match, row, yes, no)
+    if destination := streams.destination(w, stream):
+        _log(w, match, row, yes, no, destination)
 
 
-def _log(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> None:
+def _log(
+    w: Process, match: Match, row: Row, yes: Guard, no: Guard | None, destination: str = ""
+) -> None:
     if match.callee.base is NONE:
         return  # It is an optional logger that was not given.
     if w.host.records_logs and any(type(value) is not Const for value in every(w, match, row.data)):
-        record(w, match, row, "log", yes)
+        record(w, match, row, "log", yes).detail = destination
 
 
 def _note(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> None:
