@@ -100,7 +100,8 @@ class Visit(Identity):
 def receiver_of(result: Unknown) -> Value | None:
     """Give the object whose method gave a result, unless it is a module or class."""
     found = result.base.base if type(result.base) is Unknown else None
-    return None if type(found) is Unknown and found.is_named and "(" not in found.path else found
+    is_module = type(found) is Unknown and found.is_named and "(" not in found.path
+    return None if is_module and getattr(found, "role", "") != "env" else found
 
 
 def is_same_call(first: Visit, second: Visit) -> bool:
@@ -118,9 +119,7 @@ def is_opaque(visit: Visit) -> bool:
     if obj.cls.fields and (obj.cls.outside or any(node.decorators for node in parts)):
         calls = (each for node in parts for each in descendants(node.body, False))
         names = [name for call in calls if type(call) is n.Call for name, _ in call.keywords]
-        names += [*obj.cls.statics.cells]
-        if WORDS.own_text.isdisjoint(names):
-            return False
+        return not WORDS.own_text.isdisjoint([*names, *obj.cls.statics.cells])
     return any(node.methods or n.CONSTRUCTOR in obj.cls.statics.cells for node in parts)
 
 

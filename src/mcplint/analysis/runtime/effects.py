@@ -78,17 +78,15 @@ def _write(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> 
         record(w, match, row, "write", conjoin(yes, leak)).detail = stream
     elif w.heap.redirects and _aims_at_stdout(w, match, row):
         w.host.diverted(match.call.site, list(w.heap.redirects.values())[-1])
-    if destination := streams.destination(w, stream):
-        _log(w, match, row, yes, no, destination)
+    _log(w, match, row, yes, no)
 
 
-def _log(
-    w: Process, match: Match, row: Row, yes: Guard, no: Guard | None, destination: str = ""
-) -> None:
-    if match.callee.base is NONE:
-        return  # It is an optional logger that was not given.
-    if w.host.records_logs and any(type(value) is not Const for value in every(w, match, row.data)):
-        record(w, match, row, "log", yes).detail = destination
+def _log(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> None:
+    if match.callee.base is NONE or not w.host.records_logs:
+        return  # The former is an optional logger that was not given.
+    place = streams.destination(w, select(w, match, row.stream)) if row.stream else "console"
+    if place and any(type(value) is not Const for value in every(w, match, row.data)):
+        record(w, match, row, "log", yes).detail = place
 
 
 def _note(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> None:

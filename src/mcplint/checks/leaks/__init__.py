@@ -47,9 +47,7 @@ def check(server: ServerRun) -> Iterator[Draft]:
                 logs.spread(use, visit)
             elif use.is_in_logger:
                 continue
-            elif source := payloads.source(visit, use.around):
-                found.setdefault("MCP301", (visit, source))
-            elif (source := results.source(visit)) and not use.around.tells_of_failure:
+            elif source := payloads.source(visit, use.around) or results.source(visit, use.around):
                 found.setdefault("MCP301", (visit, source))
         if use.is_wrapper or (not found and len(seen) < current_limits().search_size):
             barren |= seen

@@ -8,6 +8,7 @@ from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.taint import Tracer, Visit, is_opaque, is_same_call
 from mcplint.analysis.domain.values import ELEMENT, REST, RESULT, Obj, Unknown, Value, atoms
 from mcplint.checks.data_trace import Source
+from mcplint.checks.leaks.surroundings import Surroundings
 from mcplint.models.vocabulary import WORDS
 from mcplint.project.secret_names import words_of
 
@@ -113,7 +114,7 @@ class Results:
                     found.setdefault(part, []).append((visit, source))
         return found
 
-    def source(self, visit: Visit) -> Source | None:
+    def source(self, visit: Visit, around: Surroundings) -> Source | None:
         value = visit.value
         if type(value) is not Obj and (type(value) is not Unknown or value.origin is not RESULT):
             return None
@@ -124,6 +125,6 @@ class Results:
         if hidden or is_opaque(visit) or visit.shape == "iterated":
             return None
         found = self._returned.get((value, visit.members), ())
-        if found and any(map(_is_plain, visit.way())):
+        if found and (around.tells_of_failure or any(map(_is_plain, visit.way()))):
             return None
         return next((source for other, source in found if is_same_call(visit, other)), None)

@@ -112,5 +112,6 @@ class Surroundings:
         if type(value) is not Unknown or not value.setting or not value.site:
             return False
         places = ((self._site[0], getattr(node, "at", None)) for node in self._loop)
-        is_row = value.site in places and value.name not in _spellings(self._loop[:1])
-        return is_row and self.selects
+        if value.site not in places or not self.selects:
+            return False
+        return value.name not in _spellings(getattr(self._loop[0], "body", ()))
