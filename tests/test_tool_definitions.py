@@ -3,8 +3,10 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+from jsonschema_specifications import REGISTRY
 
-from mcplint.tool_definitions import judge
+from mcplint.tool_definitions import judge, schema_fault
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 PAIR = {"type": "array", "items": [{"type": "string"}, {"type": "number"}]}
@@ -82,3 +84,12 @@ def test_any_json_gets_a_verdict(schema):
         "outputSchema": schema,
     }
     assert all(index == 0 and defect.advice for index, defect in judge([definition]))
+
+
+def test_the_joined_meta_schema_judges_as_the_published_one():
+    published = Draft202012Validator(Draft202012Validator.META_SCHEMA)
+    parts = [REGISTRY.contents(uri) for uri in REGISTRY if "2020-12" in uri]
+    for keyword in {keyword for part in parts for keyword in part["properties"]}:
+        for value in ("string", "a#b", -1, True, ["a"], [{}], {"a": {"type": 1}}, {"a": ["b"]}):
+            schema = {"not": {keyword: value}}
+            assert published.is_valid(schema) != bool(schema_fault(schema, Draft202012Validator))

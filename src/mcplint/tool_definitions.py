@@ -6,8 +6,10 @@ against or a widely used client refuses. The rule's page has the source for each
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -102,9 +104,9 @@ def _invalid(title: str, schema: Json, *, lenient: bool) -> Iterator[Defect]:
     """`lenient` is for schemas that clients pass on, and do not apply themselves."""
     from jsonschema import Draft4Validator, Draft7Validator
 
-    if fault := _schema_fault(schema, dialect_of(schema)):
+    if fault := schema_fault(schema, dialect_of(schema)):
         older = (Draft7Validator, Draft4Validator) if lenient and "$schema" not in schema else ()
-        if any(not _schema_fault(schema, dialect) for dialect in older):
+        if any(not schema_fault(schema, dialect) for dialect in older):
             # Versions before 2025-11-25 name no default.
             message = f"{title} is valid only in a draft before 2020-12: {fault}"
             yield Defect("warning", message, "Write it in 2020-12, the protocol's default.")
@@ -116,14 +118,43 @@ def _invalid(title: str, schema: Json, *, lenient: bool) -> Iterator[Defect]:
         yield Defect("error", message, "Put the definition under `$defs` of the same schema.")
 
 
-def _schema_fault(schema: Json, dialect: Any) -> str:
-    from jsonschema.exceptions import best_match
+@cache
+def _schema_validator(dialect: Any) -> Any:
+    """Give the validator of a dialect's schemas.
 
+    The meta-schema of 2020-12 is seven documents, each of which would be looked up and applied at
+    every node. Joined into one, they give the same verdicts in a fraction of the time.
+    """
+    from jsonschema import Draft202012Validator
+    from jsonschema_specifications import REGISTRY
+
+    whole = dialect.META_SCHEMA
+    if dialect is Draft202012Validator:
+        resolver = REGISTRY.resolver(whole["$id"])
+        parts = [*(resolver.lookup(part["$ref"]).contents for part in whole["allOf"]), whole]
+        whole = {"type": whole["type"]} | {
+            key: {name: rule for part in parts for name, rule in part.get(key, {}).items()}
+            for key in ("properties", "$defs")
+        }
+        text = json.dumps(whole).replace('"$dynamicRef": "#meta"', '"$ref": "#"')
+        whole = json.loads(re.sub(r'"meta/[\w-]+#', '"#', text))
+    return dialect(whole)
+
+
+def schema_fault(schema: Json, dialect: Any) -> str:
+    """Say where a schema breaks its dialect, if it does."""
     try:
-        # Without formats, since patterns have JavaScript's syntax and not Python's.
-        error = best_match(dialect(dialect.META_SCHEMA).iter_errors(schema))
+        return _fault_in_text(json.dumps(schema), dialect)
     except RecursionError:
         return ""
+
+
+@lru_cache(maxsize=4096)  # A schema comes again in each era, and with each call.
+def _fault_in_text(text: str, dialect: Any) -> str:
+    from jsonschema.exceptions import best_match
+
+    # Without formats, since patterns have JavaScript's syntax and not Python's.
+    error = best_match(_schema_validator(dialect).iter_errors(json.loads(text)))
     return f"at `{error.json_path.removeprefix('$.')}`, {error.message}" if error else ""
 
 

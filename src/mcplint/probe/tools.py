@@ -17,7 +17,7 @@ from mcplint.probe.journal import Journal
 from mcplint.probe.plan import Call, Plan
 from mcplint.probe.protocol import Json, describe_error, record
 from mcplint.probe.samples import sample
-from mcplint.tool_definitions import dialect_of
+from mcplint.tool_definitions import dialect_of, schema_fault
 
 
 def choose_calls(tools: dict[str, Json], plan: Plan, journal: Journal) -> list[Call]:
@@ -87,8 +87,8 @@ def _breach(value: Any, tool: Json, key: str, journal: Journal) -> str | None:
 
     try:
         dialect = dialect_of(schema)
-        # Without formats, so that a pattern in JavaScript's syntax matters only where it applies.
-        dialect.check_schema(schema, format_checker=None)
+        if fault := schema_fault(schema, dialect):
+            raise SchemaError(fault)
         registry: Registry[Schema] = Registry(retrieve=accept_anything)  # type: ignore[call-arg]
         error = best_match(dialect(schema, registry=registry).iter_errors(value))
     except (SchemaError, Unresolvable, UnknownType, re.error, RecursionError, TypeError) as cause:
