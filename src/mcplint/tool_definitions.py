@@ -20,6 +20,13 @@ Json = Mapping[str, Any]
 
 _HEADER = "x-mcp-header"
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
+_COMPILED_DIALECTS = re.compile(
+    r"https?://json-schema\.org/draft(-0[67]|/2019-09|/2020-12)/schema#?"
+)
+_FOREIGN_SYNTAX = re.compile(
+    r"\\[-^$\\.*+?()[\]{}|/\dbBcdDfknpPrsStuvwWx]|(\\.|\(\?P|\(\?[a-zA-Z]+\))", re.S
+)
+"""Its group is what a Unicode pattern of JavaScript cannot have. The rest skips sound escapes."""
 _OBJECT = 'Give it a schema with "type": "object", even if it has no properties.'
 
 
@@ -43,7 +50,7 @@ def judge(tools: Iterable[Json]) -> Iterator[tuple[int, Defect]]:
             defects = [Defect("error", f"Tool {name} has no name", "Give it a string as its name.")]
         defects += judge_input_schema(name, tool.get("inputSchema"))
         if isinstance(output := tool.get("outputSchema"), dict):
-            defects += _invalid(f"The outputSchema of tool `{name}`", output, lenient=False)
+            defects += _judge_output_schema(name, output)
         yield from ((index, defect) for defect in defects)
 
 
@@ -74,6 +81,15 @@ def judge_input_schema(name: str, schema: object) -> Iterator[Defect]:
             yield Defect("error", f"{title} has an {_HEADER} {fault}", advice)
         for client, form, advice in _refusals(schema):
             yield Defect("warning", f"{client} refuses tool `{name}`, as it has {form}", advice)
+
+
+def _judge_output_schema(name: str, schema: Json) -> Iterator[Defect]:
+    title = f"The outputSchema of tool `{name}`"
+    if invalid := [*_invalid(title, schema, lenient=False)]:
+        yield from invalid
+    else:
+        for form, advice in dict.fromkeys(_uncompilable(schema)):
+            yield Defect("warning", f"{title} has {form}, which the TypeScript SDK refuses", advice)
 
 
 def header_parameters(schema: object) -> Iterator[tuple[tuple[str, ...], Json]]:
@@ -218,3 +234,14 @@ def _refusals(schema: Json) -> Iterator[tuple[str, str, str]]:
     nodes = _subschemas(inline, dialect_of(schema))
     if any(node.get("type") == "array" and "items" not in node for node in nodes):
         yield "VS Code", "an array without `items`", "Give each array `items`, if only `{}`."
+
+
+def _uncompilable(schema: Json) -> Iterator[tuple[str, str]]:
+    """Give the forms that Ajv, which applies an `outputSchema`, refuses, and what to write."""
+    if "$schema" in schema and not _COMPILED_DIALECTS.fullmatch(str(schema["$schema"])):
+        yield f"the dialect {schema['$schema']}", "Write it in 2020-12, the protocol's default."
+    for node in _subschemas(schema, dialect_of(schema)):
+        if "nullable" in node and "type" not in node:
+            yield "`nullable` without `type`", 'Allow the type "null" instead.'
+        for piece in filter(None, _FOREIGN_SYNTAX.findall(node.get("pattern", ""))):
+            yield f"`{piece}` in a pattern", "Use JavaScript's syntax, with no needless escape."

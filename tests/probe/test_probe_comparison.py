@@ -31,6 +31,15 @@ ANYWHERE = {
     "log": "",
     "null-inside": "",
     "modern-again": "",
+    "sound-pattern": "",
+    "loose-time": "",
+    "wrapped-image": "",
+    "falsy-id": "MCP504 whose id is 0",
+    "needs-params": "MCP506 answers tools/list with error -32601",
+    "extra-member": "MCP506 it has `took`",
+    "null-error": "MCP506 either a result or an error",
+    "undeclared": "MCP506 does not declare them",
+    "data-url": "MCP506 is not base64",
     "no-info": "MCP506 `serverInfo` is missing",
     "dual-no-info": "MCP506 `serverInfo` is missing",
     "no-capabilities": "MCP506 `capabilities` is missing",
@@ -52,6 +61,12 @@ ANYWHERE = {
     "modern-bare": "MCP506 `cacheScope` is missing",
     "modern-text-content": "MCP506 `content` should be a valid array",
     "unstructured": "MCP507 no structuredContent",
+    "local-time": "MCP507 breaks `format`",
+    "relative-uri": "MCP507 breaks `format`",
+    "old-dialect": "MCP402 draft-04",
+    "bare-nullable": "MCP402 `nullable` without `type`",
+    "python-pattern": "MCP402 `(?P` in a pattern",
+    "needless-escape": r"MCP402 `\_` in a pattern",
     "twins": "MCP402 Two tools are named",
     "no-schema": "MCP402 has no inputSchema",
     "list-schema": "MCP402 does not describe an object",
@@ -111,7 +126,7 @@ def server(transport, flaw, address, visitor):
 
 def patience(flaw):
     """Give the seconds to wait, which are few only where no answer will come."""
-    return 4 if flaw in ("no-flush", "wrong-id", "cut-short") else 60
+    return 4 if flaw in ("no-flush", "wrong-id", "cut-short", "falsy-id", *flawed.MEMBERS) else 60
 
 
 def refusals_of(client, command, transport, address):

@@ -16,9 +16,10 @@ from mcp_types import methods
 from mcp_types.version import KNOWN_PROTOCOL_VERSIONS
 from pydantic import BaseModel, RootModel, ValidationError
 
-from mcplint.probe.protocol import MODERN, Json
+from mcplint.probe.protocol import MODERN, Json, record
 
 _SHOWN = 4
+_BASE64 = re.compile(r"[A-Za-z0-9+/\s]*+[=\s]*+")
 _UNASKED = {
     "notifications/progress": ("", "Send it only with a progressToken that the request gave."),
     "notifications/message": (MODERN, "Send it only for a request that sets a logLevel in _meta."),
@@ -38,7 +39,16 @@ def result_faults(method: str, version: str, result: Json) -> str:
     kind = result.get("resultType", "complete") if version >= MODERN else "complete"
     if not isinstance(kind, str) or kind not in kinds:
         return f"`resultType` is not {' or '.join(kinds)}"
-    return _faults(kinds[kind], result)
+    return _faults(kinds[kind], result) or ", and ".join(_unencoded(result.get("content")))
+
+
+def _unencoded(content: object) -> Iterator[str]:
+    """The types take any text where the schema asks for base64."""
+    for index, block in enumerate(map(record, content if isinstance(content, list) else [])):
+        is_media = block.get("type") in ("image", "audio")
+        data = block.get("data") if is_media else record(block.get("resource")).get("blob")
+        if isinstance(data, str) and not _BASE64.fullmatch(data):
+            yield f"the data of `content[{index}]` is not base64"
 
 
 def tool_faults(version: str, tool: Json) -> str:

@@ -88,7 +88,7 @@ class Conversation:
     def report_no_handshake(self, session: Session) -> None:
         if any(reply is GARBLED for reply in session.replies.values()):
             return
-        if reply := session.replies.get(len(session.sent)):
+        if reply := session.replies.get(session.latest):
             session.report_refused_handshake(reply)
         else:
             session.report_unanswered("the handshake", self.plan.timeout)
@@ -96,10 +96,10 @@ class Conversation:
     def converse(self, session: Session) -> bool:
         """List and call as a client would. Tell whether the server answered throughout."""
         totals = []
+        # Servers written by hand often have tools without declaring them.
+        expects_tools = self.plan.calls or self.plan.call_read_only or not session.capabilities
         for method, key in _LISTS.items():
-            # Servers written by hand often have tools without declaring them.
-            wanted = key == "tools" and (self.plan.calls or self.plan.call_read_only)
-            if key in session.capabilities or wanted:
+            if key in session.capabilities or (key == "tools" and expects_tools):
                 total = self._read_list(session, method)
                 if total is None:
                     return False
@@ -118,12 +118,28 @@ class Conversation:
         wait = min(seconds, self.plan.timeout)
         return session.ask(self.known_request(session), {}, wait) is not None
 
-    def try_unknown_method(self, session: Session) -> None:
-        session.phase = "after an unknown method"
+    def try_odd_requests(self, session: Session) -> None:
+        """Send those that servers written by hand tend to drop."""
         session.provoked = True
+        self._try_id_zero(session)
+        self._try_unknown_method(session)
+
+    def _try_id_zero(self, session: Session) -> None:
+        session.phase = "after a request with id 0"
+        session.send(self.known_request(session), number=0)
+        wait = min(_PATIENCE, self.plan.timeout)
+        if self.answers(session) and session.reply_to(0, wait) is None and not session.flooded:
+            self.journal.add(
+                "MCP504",
+                "The server ignores a request whose id is 0, which many clients begin with",
+                "Tell a notification by the absence of `id`, and not by its truth.",
+            )
+
+    def _try_unknown_method(self, session: Session) -> None:
+        session.phase = "after an unknown method"
         number = session.send("mcplint/unknown")
         alive = self.answers(session)
-        if session.flooded or len(session.sent) in session.refused:
+        if session.flooded or session.latest in session.refused:
             return
         if not alive:
             self.ignored.append("an unknown method and what follows it")
@@ -224,6 +240,12 @@ class Conversation:
     def _take_tools(self, session: Session, tools: list[Json]) -> None:
         from mcplint.probe.conformance import tool_faults
 
+        if tools and "tools" not in session.capabilities:
+            advice = 'Put "tools": {} in its capabilities; clients do not ask for them otherwise.'
+            message = "The server has tools, and does not declare them"
+            # It shares the key of the handshake's result, which may lack all capabilities.
+            key = f"{protocol.opening(session.version)} {session.version}"
+            self.journal.add("MCP506", message, advice, key=key)
         invalid = set()
         for index, defect in tool_definitions.judge(tools):
             self._defects.setdefault(defect.advice, {})[defect] = None

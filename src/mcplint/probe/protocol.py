@@ -57,7 +57,10 @@ def request(number: int, method: str, params: Json, version: str) -> Json:
         params = {**params, "_meta": {f"io.modelcontextprotocol/{k}": v for k, v in meta.items()}}
     elif method == "initialize":
         params = {"protocolVersion": version, "capabilities": {}, "clientInfo": _CLIENT}
-    return {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+    # Clients leave empty parameters out, which a server has to bear.
+    return {"jsonrpc": "2.0", "id": number, "method": method} | (
+        {"params": params} if params else {}
+    )
 
 
 def agreed_version(reply: Json, asked: str) -> str | None:
@@ -99,6 +102,9 @@ def envelope_fault(message: Json) -> str | None:
         return 'it lacks "jsonrpc": "2.0"'
     if type(message.get("id")) not in (int, str, type(None)):
         return "its id is neither a string nor an integer"
+    members = {"method", "params"} if "method" in message else {"result", "error"}
+    if others := sorted(message.keys() - {"jsonrpc", "id", *members}):
+        return f"it has `{others[0]}` beside its {'method' if 'method' in message else 'outcome'}"
     if "method" in message:
         return None if isinstance(message["method"], str) else "its method is not a string"
     if ("result" in message) == ("error" in message):

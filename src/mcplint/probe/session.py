@@ -21,7 +21,7 @@ _MAX_FAULTS = 20_000
 _MAX_UNASKED = 200
 _MAX_KEPT_TEXT = 1_000_000
 _COPY_WAIT = 0.3
-_JSON_RPC = 'Send "jsonrpc": "2.0", and a method, a result or an error.'
+_JSON_RPC = 'Send "jsonrpc": "2.0", and a method, a result or an error, with no other member.'
 _ONE_ANSWER = "Answer each request once, with its own id, and never answer a notification."
 
 
@@ -37,6 +37,8 @@ class Session(ABC):
         self.lists_tools = True
         """No page of the list of tools has failed."""
         self.sent: dict[int, str] = {}
+        self.latest = 0
+        """The id of the last request."""
         self.replies: dict[int, Json] = {}
         self.refused: set[int] = set()
         """The requests that the transport turned away, so that no reply will come."""
@@ -69,7 +71,7 @@ class Session(ABC):
 
     def was_declined(self) -> bool:
         """Tell whether the last request got an orderly refusal, as opposed to a failure."""
-        return "error" in self.replies.get(len(self.sent), {})
+        return "error" in self.replies.get(self.latest, {})
 
     def clock(self) -> float:
         """Give the seconds that count toward a timeout."""
@@ -80,8 +82,10 @@ class Session(ABC):
         self._post({"jsonrpc": "2.0", "method": protocol.INITIALIZED})
         return True
 
-    def send(self, method: str, params: Json | None = None, version: str = "") -> int:
-        number = len(self.sent) + 1
+    def send(
+        self, method: str, params: Json | None = None, version: str = "", number: int | None = None
+    ) -> int:
+        number = self.latest = len(self.sent) + 1 if number is None else number
         self.sent[number] = method
         self._post(protocol.request(number, method, params or {}, version or self.version))
         return number
@@ -126,6 +130,7 @@ class Session(ABC):
             self._violation(f"A message is not JSON-RPC 2.0, as {fault}", text, _JSON_RPC)
             if not is_reply:
                 return
+            message = {key: value for key, value in message.items() if value is not None}
         elif "method" in message:
             self._serve(message, text)
             return

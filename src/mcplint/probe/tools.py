@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
-from jsonschema import SchemaError
+from jsonschema import FormatChecker, SchemaError
 from jsonschema.exceptions import UnknownType, best_match
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
@@ -18,6 +19,19 @@ from mcplint.probe.plan import Call, Plan
 from mcplint.probe.protocol import Json, describe_error, record
 from mcplint.probe.samples import sample
 from mcplint.tool_definitions import dialect_of, schema_fault
+
+_DATE = r"\d{4}-\d\d-\d\d"
+_TIME = r"\d\d:\d\d:\d\d(\.\d+)?(z|[+-]\d\d(:?\d\d)?)"
+_FORMATS = {
+    "date": _DATE,
+    "time": _TIME,
+    "date-time": rf"{_DATE}[t\s]{_TIME}",
+    "email": r"[^@\s]+@[^@\s]+\.[^@\s]+",
+    "uri": r"[a-z][a-z\d+.-]*:[!-~]*",
+    "uuid": r"(urn:uuid:)?[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}",
+}
+"""The least that the TypeScript clients ask of a result's text. jsonschema's own checks follow the
+RFCs, and would fault results that every client takes."""
 
 
 def choose_calls(tools: dict[str, Json], plan: Plan, journal: Journal) -> list[Call]:
@@ -77,6 +91,16 @@ def check_result(call: Call, tool: Json, reply: Json, journal: Journal) -> None:
             journal.add("MCP507", f"In the result of tool {call.name}, {fault}", advice)
 
 
+def _format_checker() -> FormatChecker:
+    def fits(pattern: str, value: object) -> bool:
+        return not isinstance(value, str) or bool(re.fullmatch(pattern, value, re.I))
+
+    checker = FormatChecker(())
+    for name, pattern in _FORMATS.items():
+        checker.checks(name)(partial(fits, pattern))
+    return checker
+
+
 def _breach(value: Any, tool: Json, key: str, journal: Journal) -> str | None:
     """Name the part of a value that breaks one of a tool's schemas, and the rule."""
     schema, title = record(tool.get(key)), f"The {key} of {tool['name']}"
@@ -90,7 +114,9 @@ def _breach(value: Any, tool: Json, key: str, journal: Journal) -> str | None:
         if fault := schema_fault(schema, dialect):
             raise SchemaError(fault)
         registry: Registry[Schema] = Registry(retrieve=accept_anything)  # type: ignore[call-arg]
-        error = best_match(dialect(schema, registry=registry).iter_errors(value))
+        formats = _format_checker() if key == "outputSchema" else None
+        validator = dialect(schema, registry=registry, format_checker=formats)
+        error = best_match(validator.iter_errors(value))
     except (SchemaError, Unresolvable, UnknownType, re.error, RecursionError, TypeError) as cause:
         journal.note(f"{title} could not be applied: {getattr(cause, 'message', cause)}")
         return None

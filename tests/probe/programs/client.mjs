@@ -1,6 +1,7 @@
 // Uses each server of a JSON table with an official TypeScript client, and prints what went wrong.
 import { readFileSync } from "node:fs";
 
+console.debug = console.error; // Stdout holds the table.
 const second = process.argv[2] === "2";
 const modules = second
   ? ["client", "client/stdio"]

@@ -24,6 +24,15 @@ def argument(schema):
     return tool(inputSchema=OBJECT | {"properties": {"a": schema}})
 
 
+def output(schema, value, **more):
+    listed = tool(outputSchema=OBJECT | {"properties": {"a": schema}} | more)
+    return listed | {"tools/call": {"structuredContent": {"a": value}}}
+
+
+def image(data):
+    return {"tools/call": {"content": [{"type": "image", "mimeType": "image/png", "data": data}]}}
+
+
 def present(fields):
     return {key: value for key, value in fields.items() if value is not ABSENT}
 
@@ -44,8 +53,18 @@ CHANGES = {
     "null-description": tool(description=None),
     "list-schema": tool(inputSchema={"type": "array"}),
     "untyped-output": tool(outputSchema={}) | STRUCTURED,
-    "dangling-output": tool(outputSchema=OBJECT | {"properties": {"a": {"$ref": "#/$defs/a"}}})
-    | STRUCTURED,
+    "dangling-output": output({"$ref": "#/$defs/a"}, 1),
+    "old-dialect": output({}, 1, **{"$schema": "http://json-schema.org/draft-04/schema#"}),
+    "bare-nullable": output({"nullable": True}, 1),
+    "python-pattern": output({"pattern": "(?P<all>a)"}, "a"),
+    "needless-escape": output({"pattern": r"\_"}, "_"),
+    "sound-pattern": output({"pattern": r"^[\w\-]\.\(?P\\_$"}, r"a.P\_"),
+    "local-time": output({"format": "date-time", "type": "string"}, "2025-01-02T10:00:00"),
+    "loose-time": output({"format": "date-time", "type": "string"}, "2025-01-02 10:00:00+01"),
+    "relative-uri": output({"format": "uri", "type": "string"}, "notes/1"),
+    "data-url": image("data:image/png;base64,AAAA"),
+    "wrapped-image": image("AAAA\nAA==\n"),
+    "undeclared": {"initialize": {"capabilities": {}}},
     "unstructured": tool(outputSchema=OBJECT),
     "boolean-schema": argument(True),
     "bare-array": argument({"type": "array"}),
@@ -59,6 +78,7 @@ CHANGES = {
     "modern-text-content": {"tools/call": {"content": "ok"}},
     "modern-bad-header": argument({"type": "number", "x-mcp-header": "A"}),
 }
+MEMBERS = {"extra-member": {"took": 1}, "null-error": {"error": None}}
 NOTIFICATIONS = {
     "extension": ("notifications/skills/list_changed", {}),
     "log": ("notifications/message", {"level": "info", "data": "listing"}),
@@ -71,6 +91,8 @@ NOTIFICATIONS = {
 def messages(flaw, request):
     """Give what the server sends for a request."""
     method, params = request["method"], request.get("params", {})
+    if flaw == "falsy-id" and not request["id"]:
+        return
     modern = "modern" in flaw or ("dual" in flaw and MODERN in str(params))
     results = {"tools/list": {"tools": [TOOL]}, "tools/call": {"content": []}}
     if modern:
@@ -84,7 +106,7 @@ def messages(flaw, request):
         }
     if flaw == "empty-cursor" and "cursor" not in params:
         results["tools/list"] = {"tools": [], "nextCursor": ""}
-    result = results.get(method)
+    result = None if flaw == "needs-params" and "params" not in request else results.get(method)
     if result is not None:
         changes = CHANGES.get(flaw if modern else flaw.removeprefix("dual-"), {}).get(method, {})
         result = present(result | (COMPLETE if modern else {}) | changes)
@@ -97,7 +119,7 @@ def messages(flaw, request):
     if result is None or (flaw == "list-error" and method == "tools/list"):
         yield {"jsonrpc": "2.0", "id": number, "error": {"code": -32601, "message": "not here"}}
     else:
-        yield {"jsonrpc": "2.0", "id": number, "result": result}
+        yield {"jsonrpc": "2.0", "id": number, "result": result, **MEMBERS.get(flaw, {})}
 
 
 class Handler(BaseHTTPRequestHandler):

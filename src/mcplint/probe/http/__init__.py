@@ -116,7 +116,7 @@ class _Probe:
             elif version >= MODERN or not self.talk.is_modern_only(other):
                 self.talk.report_no_handshake(other)
         if session.version >= MODERN or self.has_room_beside(session):
-            self.talk.try_unknown_method(session)
+            self.talk.try_odd_requests(session)
 
     def has_room_beside(self, first: HttpSession) -> bool:
         """Open a second session, which a server with one transport for all cannot bear."""

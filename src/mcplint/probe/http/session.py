@@ -76,9 +76,11 @@ class HttpSession(Session):
         self.wait(lambda: self._begun or self.failure is not None, seconds)
         return self._begun
 
-    def send(self, method: str, params: Json | None = None, version: str = "") -> int:
+    def send(
+        self, method: str, params: Json | None = None, version: str = "", number: int | None = None
+    ) -> int:
         self.failure = self.failure if self.ended else None
-        return super().send(method, params, version)
+        return super().send(method, params, version, number)
 
     def close(self) -> None:
         for task in self._tasks:
@@ -151,7 +153,7 @@ class HttpSession(Session):
             # From 2026-07-28, the protocol's own errors come with a status.
             if failure.reply and (is_discovery or failure.reply.get("id") == number):
                 self.replies[number] = failure.reply
-        if number in (None, len(self.sent)):
+        if number in (None, self.latest):
             self.failure = failure
 
     def _sign_out(self, cause: str, advice: str) -> None:

@@ -105,8 +105,8 @@ class _Probe:
                 return
             self.finished = True
             self.journal.note("Bad input was not tried in full: a new process did not answer.")
-            if not (session.ended or len(session.sent) in session.replies):
-                session.report_unanswered(session.sent[len(session.sent)], timeout)
+            if not (session.ended or session.latest in session.replies):
+                session.report_unanswered(session.sent[session.latest], timeout)
 
     def provoke(self, session: StdioSession) -> None:
         """Send each kind of bad input and then a valid request, until the server dies of one."""
@@ -119,7 +119,7 @@ class _Probe:
                 if not session.flooded:
                     self.fatal[name] = session
                 return
-        self.talk.try_unknown_method(session)
+        self.talk.try_odd_requests(session)
         self.finished = True
 
     @contextmanager
