@@ -19,6 +19,7 @@ from mcplint.analysis.domain.guards import (
     only_opt_in,
     subject_of,
 )
+from mcplint.analysis.domain.opt_ins import POSITIONAL
 from mcplint.analysis.domain.values import (
     FALSE,
     NONE,
@@ -39,7 +40,7 @@ from mcplint.analysis.domain.values import (
     default_of,
     options,
 )
-from mcplint.analysis.evaluator import containers, settings
+from mcplint.analysis.evaluator import containers
 from mcplint.analysis.evaluator.walk import Walk
 from mcplint.models.vocabulary import WORDS
 from mcplint.project.secret_names import is_secret_name
@@ -114,7 +115,7 @@ def _test_unknown(w: Walk, unknown: Unknown, const: object) -> Outcomes:
     if known is not None:
         return YES if known else NO
     if unknown.setting and unknown.setting.is_option:
-        if isinstance(const, str) and const and (const[0] == "-" or name == settings.POSITIONAL):
+        if isinstance(const, str) and const and (const[0] == "-" or name == POSITIONAL):
             name = const
         w.heap.tested_options[subject] = const if isinstance(const, str) and const else name
     return (

@@ -7,6 +7,7 @@ import re
 from msgspec.structs import replace
 
 from mcplint.analysis.domain.guards import TRUTHY, Guard, claim, subject_of
+from mcplint.analysis.domain.opt_ins import POSITIONAL, plain
 from mcplint.analysis.domain.values import (
     NONE,
     UNKNOWN,
@@ -23,8 +24,6 @@ from mcplint.analysis.domain.values import (
 )
 from mcplint.analysis.evaluator.walk import Walk
 
-POSITIONAL = "a command-line argument"
-
 
 def _unless_assigned(w: Walk, unknown: Unknown) -> Value:
     cell = w.heap.assigned.get(unknown.key)
@@ -37,15 +36,11 @@ def environment(w: Walk, name: str, default: Value | None, site: Site | None) ->
     return _unless_assigned(w, unknown)
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
-
-
 def declare(w: Walk, names: list[str], default: Value) -> None:
     """Note an option's default under each of its spellings."""
     for name in names:
         for word in re.findall(r"(?<![\w<\[-])-{0,2}[A-Za-z][\w-]*", name):
-            key, value = _plain(word), default
+            key, value = plain(word), default
             old = w.heap.options.get(key)
             if old is not None and (has_behaviour(old) or has_behaviour(value)):
                 value = union([old, value])
@@ -58,16 +53,16 @@ def declare(w: Walk, names: list[str], default: Value) -> None:
 
 def option(w: Walk, name: str, fallback: Value | None = None) -> Value:
     """Give a parsed option. One that was not seen declared has the fallback for its default."""
-    plain = _plain(name)
-    default = w.heap.options.get(plain, fallback)
+    key = plain(name)
+    default = w.heap.options.get(key, fallback)
     if default is not None and has_behaviour(default):
         return default
-    if f"no{plain}" in w.heap.options and plain not in w.heap.options:
+    if f"no{key}" in w.heap.options and key not in w.heap.options:
         default = UNKNOWN
     unknown = Unknown(
         member=name,
         name=name,
-        key=subject_of("option", plain),
+        key=subject_of("option", key),
         setting=Setting(name, default_of(default), True),
     )
     return _unless_assigned(w, unknown)
