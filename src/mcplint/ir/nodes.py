@@ -155,6 +155,32 @@ class Cast(Base):
     type: Type
 
 
+class Ref(Base):
+    """The address of a variable or a field. That of an object is the object itself."""
+
+    target: Node
+
+
+class Deref(Base):
+    """What an address stands for. It can be assigned to."""
+
+    address: Node
+
+
+class Part(Base):
+    """One of the several results of a call. Outside code gives only its first."""
+
+    results: Node
+    index: int
+
+
+class Spawn(Base):
+    """Starts a function without parameters, which then runs beside this code."""
+
+    func: Node
+    at: int
+
+
 class Inject(Base):
     """An instance of a class, whose constructor gets its arguments from a container."""
 
@@ -226,6 +252,12 @@ class ClassDef(Base):
     """The first argument of each tag, where that is text."""
     qualified: str = ""
     """The full name, where `Language.lookup` needs it."""
+    embedded: list[str] = []
+    """The fields whose members count as the instance's own, unless it has one of that name."""
+    structural: bool = False
+    """Every class that has all of its methods implements it, without saying so."""
+    tagged_defaults: dict[str, Const] = {}
+    """What a library that fills in an instance gives these fields, if nothing else is set."""
 
 
 class Import(Base):
@@ -253,7 +285,7 @@ class Star(Base):
 
 
 class Assign(Base):
-    """Stores in a `Name`, `Free`, `Attr` or `Index`, and gives the value."""
+    """Stores in a `Name`, `Free`, `Attr`, `Index` or `Deref`, and gives the value."""
 
     target: Node
     value: Node
@@ -342,5 +374,5 @@ class Jump(Base):
 Node = Union[  # noqa: UP007 - msgspec resolves the forward references through a typing.Union
     Const, Name, Free, Attr, Index, Spread, Call, Record, Items, Template, Compare, Not, Logic,
     Opaque, Cast, Super, Here, IsMain, Func, ClassDef, Import, Link, Star, Assign, Block, If, Loop,
-    Try, With, Return, Yield, Throw, Jump, Inject, IsA,
+    Try, With, Return, Yield, Throw, Jump, Inject, IsA, Ref, Deref, Part, Spawn,
 ]  # fmt: skip

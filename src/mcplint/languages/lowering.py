@@ -6,12 +6,12 @@ kind of syntax node. A kind without a rule is opaque and keeps its children, so 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Self
 
 from tree_sitter import Node as Syntax
 
-from mcplint.ir.nodes import Block, Const, If, Jump, Loop, Name, Node, Opaque
+from mcplint.ir.nodes import Assign, Block, Const, If, Jump, Loop, Name, Node, Opaque, Try
 from mcplint.languages.treesitter import TreeSource, position
 
 
@@ -80,6 +80,18 @@ def do_loop(node: Syntax, body: list[Node], test: Node) -> Node:
     """Make a loop that tests after each round."""
     leave = If(test, [], [Jump("break")], position(node.children[0]))
     return while_loop(node, [], None, [*body, leave])
+
+
+def with_deferred(body: list[Node], deferred: Sequence[tuple[Name, Node]]) -> list[Node]:
+    """Run deferred calls as a body is left, the last first.
+
+    Each comes with a variable that the body sets to true where it defers that call.
+    """
+    if not deferred:
+        return body
+    unset = [Assign(flag, Const(False), declare=True) for flag, _ in deferred]
+    final: list[Node] = [If(flag, [call], []) for flag, call in reversed(deferred)]
+    return [*unset, Try(body, [], final=final)]
 
 
 def jump(_: Lowering, node: Syntax) -> Node:

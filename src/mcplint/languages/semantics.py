@@ -24,6 +24,10 @@ class Semantics(Struct, frozen=True, kw_only=True):
     """Assigning to a static member through an instance changes the class's."""
     main_is_importable: bool = False
     """Importing the file that the process was started with gives that module, not a second one."""
+    has_references: bool = False
+    """Code takes addresses, and a call that is given one may write through it."""
+    embeds: bool = False
+    """A class may have embedded fields."""
 
     receiver: str = ""
     """The variable that holds the receiver without being declared."""

@@ -322,6 +322,25 @@ def produce(w: Walk, node: n.Yield) -> Value:
     return UNKNOWN
 
 
+def spawn(w: Walk, node: n.Spawn) -> Value:
+    """Concurrent code may have run by the next statement, and may run at any later time.
+
+    If it starts serving, there is no run of the process without it.
+    """
+    function, site = interpreter.evaluate(w, node.func), (w.scope.source, node.at)
+    summary, fork = w.frame.summary, w.fork()
+    served, left = summary.serves, len(w.frame.exits)
+    calls.call(w, function, calls.Call(site, [], {}))
+    del w.frame.exits[left:]
+    serves = w.served != fork.served or summary.serves != served
+    paths = [] if serves else [Path({}, fork.guard, fork.last, fork.served)]
+    w.arm(fork, paths)
+    w.join(fork, paths, id(node))
+    if not serves and not w.served:
+        w.host.postpone(function, site)
+    return NONE
+
+
 def inside(manager: Obj, closure: Closure) -> Closure:
     """Wrap a function in a context manager that was used as its decorator."""
     func, outer = closure.func, closure.scope

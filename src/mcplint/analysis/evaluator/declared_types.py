@@ -1,7 +1,8 @@
 """Values that are known only by their declared type.
 
 A member of one is looked up on the instances that the walk has made of that type, else on what a
-container would provide for it, else on the type's only implementation.
+container would provide for it, else on the type's only implementation. The instances of a
+structural type are those that have all its methods.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from mcplint.analysis.domain.values import (
     FOREIGN,
     UNKNOWN,
     Atom,
+    Cell,
     Choice,
     Class,
     Closure,
@@ -29,6 +31,7 @@ from mcplint.analysis.domain.values import (
 from mcplint.analysis.evaluator import (
     calls,
     classes,
+    embedding,
     external,
     injection,
     interpreter,
@@ -131,6 +134,8 @@ def typed_member(w: Walk, unknown: Unknown, name: str, at: int) -> Value | None:
     cls = resolved
     if type(unknown.type) is Class and cls.made:
         return _of_any_instance(w, unknown, cls, name, at)
+    if cls.scopes[0][0].structural:
+        return _of_implementations(w, cls, name, at)
     receivers = atoms(w.read(cls.instances)) or injection.provided(w, cls, (w.scope.source, at))
     holder = classes.lookup(cls, name)
     if holder and any(type(a) is Closure for a in atoms(holder.statics.cells[name].value)):
@@ -143,6 +148,19 @@ def typed_member(w: Walk, unknown: Unknown, name: str, at: int) -> Value | None:
     held = [atom for this in receivers for atom in atoms(members.get(w, this, name, at))]
     plain = classes.typed_field(w, cls, name, external.member(w, unknown, name, at))
     return union([atom for atom in held if has_behaviour(atom)] or [plain])
+
+
+def _of_implementations(w: Walk, interface: Class, name: str, at: int) -> Value | None:
+    """Give a method of each instance whose class has all the methods of an interface."""
+    having = w.heap.methods.setdefault(name, Cell(None, 0, name, shared=True))
+    wanted = [method for base in interface.mro for method in base.statics.cells if method[0] != "%"]
+    found = [
+        members.get(w, receiver, name, at)
+        for cls in dict.fromkeys(a.cls for a in atoms(w.read(having)) if type(a) is Obj)
+        if cls is not None and all(embedding.may_have(w, cls, method) for method in wanted)
+        for receiver in atoms(w.read(cls.instances))
+    ]
+    return union(found) if found else None
 
 
 def _of_any_instance(w: Walk, unknown: Unknown, cls: Class, name: str, at: int) -> Value:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
+from mcplint.analysis.domain.guards import subject_of
 from mcplint.analysis.domain.values import (
     FALSE,
     NONE,
@@ -12,6 +13,7 @@ from mcplint.analysis.domain.values import (
     TRUE,
     UNKNOWN,
     Alias,
+    Atom,
     Cell,
     Choice,
     Class,
@@ -22,6 +24,7 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
+    choose,
     hold,
     member_of,
     note_content,
@@ -36,11 +39,13 @@ from mcplint.analysis.evaluator import (
     containers,
     control,
     declared_types,
+    embedding,
     injection,
     instances,
     members,
     modules,
     names,
+    references,
 )
 from mcplint.analysis.evaluator.walk import Walk
 from mcplint.ir import nodes as n
@@ -70,8 +75,30 @@ def _name(w: Walk, node: n.Name) -> Value:
     return names.variable(w, w.scope, node.id)
 
 
+def holder(w: Walk, node: n.Attr) -> Value:
+    """Give the object that has the member."""
+    value = EVALUATORS[type(node.obj)](w, node.obj)
+    return embedding.holder(w, value, node.name) if w.semantics.embeds else value
+
+
 def _attr(w: Walk, node: n.Attr) -> Value:
-    return members.get(w, EVALUATORS[type(node.obj)](w, node.obj), node.name, node.at)
+    return members.get(w, holder(w, node), node.name, node.at)
+
+
+def _part(w: Walk, node: n.Part) -> Value:
+    def part(results: Atom) -> Value:
+        if type(results) is Obj and results.kind == "list":
+            return containers.item(w, results, Const(node.index))
+        if not node.index:
+            return results
+        key = results.key if type(results) is Unknown else 0
+        return Unknown(key=subject_of(key, node.index) if key else w.subject(id(node)))
+
+    value = evaluate(w, node.results)
+    if not isinstance(value, Choice):
+        return part(value)
+    each = ((part(atom), guard) for atom, guard in conditions.possible(w, value))
+    return choose(each, value.key and subject_of(value.key, node.index))
 
 
 def _index(w: Walk, node: n.Index) -> Value:
@@ -88,7 +115,7 @@ def _is_nameless(value: Value) -> bool:
 def _call(w: Walk, node: n.Call) -> Value:
     func = node.func
     if type(func) is n.Attr:
-        receiver = EVALUATORS[type(func.obj)](w, func.obj)
+        receiver = holder(w, func)
         if func.name in w.models.universal:
             callee: Value = member_of(receiver, func.name, f"any.{func.name}")
         else:
@@ -116,7 +143,10 @@ def _call(w: Walk, node: n.Call) -> Value:
     w.host.calling(call.site)
     if node.types:
         call.types = [Typed(type_, w.scope) for type_ in node.types]
+    lent = references.lent(node, call.args) if w.semantics.has_references else ()
     result = calls.call(w, callee, call) if w.alive else UNKNOWN
+    for loan in lent:
+        references.taken_back(w, loan, callee)
     if node.awaited and w.alive:
         w.host.suspended(call.site)
     return result
@@ -252,11 +282,13 @@ def assign(w: Walk, target: n.Node, value: Value, declare: bool = False, at: int
         hold(value, target.id, (w.scope.source, at))
         names.bind(w, target.id, value, declare, at)
     elif type(target) is n.Attr:
-        members.put(w, evaluate(w, target.obj), target.name, value, at or target.at)
+        members.put(w, holder(w, target), target.name, value, at or target.at)
     elif type(target) is n.Index:
         containers.put(w, evaluate(w, target.obj), evaluate(w, target.key), value, at or target.at)
     elif type(target) is n.Free:
         names.bind_free(w, target, value, at)
+    elif type(target) is n.Deref:
+        references.write(w, evaluate(w, target.address), value)
     elif type(target) is n.Assign:
         assign(w, target.target, value, target.declare)
 
@@ -276,6 +308,10 @@ EVALUATORS: dict[type, Callable[[Walk, Any], Value]] = {
     n.Opaque: _opaque,
     n.Cast: _cast,
     n.Inject: _inject,
+    n.Part: _part,
+    n.Ref: lambda w, node: references.address(w, node.target),
+    n.Deref: lambda w, node: references.read(w, evaluate(w, node.address)),
+    n.Spawn: lambda w, node: control.spawn(w, node),
     n.Func: _func,
     n.Link: _link,
     n.Assign: _assign,

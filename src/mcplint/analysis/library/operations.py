@@ -39,6 +39,7 @@ from mcplint.analysis.evaluator import (
     injection,
     members,
     modules,
+    references,
     settings,
 )
 from mcplint.analysis.evaluator.walk import Walk
@@ -386,6 +387,13 @@ def _same(w: Walk, match: Match, row: Row, selector: str) -> Value | None:
     )
 
 
+def _fill(w: Walk, match: Match, row: Row, selectors: str) -> Value:
+    """Decode data into an object or through an address. Without data, it gets settings."""
+    target, *data = every(w, match, selectors) or [UNKNOWN]
+    references.fill(w, target, data[0] if data else None, match.call.node)
+    return Unknown(key=w.subject(match.call.site[1]))
+
+
 OPERATIONS: dict[str, Operation] = {
     "setting": _setting,
     "option": _option,
@@ -396,6 +404,7 @@ OPERATIONS: dict[str, Operation] = {
     "any": lambda w, m, row, s: union(every(w, m, s)),
     "local": _local,
     "keep": lambda w, m, row, s: keep(w, _one(w, m, "self"), union(every(w, m, s))),
+    "fill": _fill,
     "record": _record,
     "pairs": _pairs,
     "keys": _keys,
