@@ -104,5 +104,5 @@ class Mentions:
 def name_of(node: object) -> str:
     """Give the name of a variable or a member as the source has it, or "" for another node."""
     if isinstance(node, n.Name | n.Free):
-        return node.id.partition("%")[0] or node.id
+        return (node.id.partition("%")[0] or node.id).rpartition("::")[2]
     return node.name if isinstance(node, n.Attr | n.Link) else ""

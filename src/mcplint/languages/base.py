@@ -60,6 +60,8 @@ class Declared(Struct, frozen=True):
     outer: Declared | None = None
     member: str | None = None
     """The name meant this static member of the type."""
+    package: str | None = None
+    """The installed dependency that it belongs to."""
 
 
 class Namespace(Struct, frozen=True):
@@ -88,6 +90,8 @@ class Language(ABC):
 
     def __init__(self, project: Project) -> None:
         self.project = project
+        self.is_modelled: Callable[[str], bool] = lambda package: False
+        """Whether models speak of a package, which `lookup` then leaves outside."""
 
     @abstractmethod
     def files(self) -> list[str]:
@@ -118,6 +122,10 @@ class Language(ABC):
             }
             found |= pending
         return found
+
+    def importers(self, path: str) -> list[str] | None:
+        """List the files that may use a file's definitions, if that is known without parsing."""
+        return None
 
     def owns(self, path: str) -> bool:
         """Tell whether a file is in this language, be it among `files` or not."""

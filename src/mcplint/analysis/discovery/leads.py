@@ -36,6 +36,7 @@ class _Outline:
 
 class Leads:
     def __init__(self, language: Language, models: Models, candidates: Candidates) -> None:
+        self._language = language
         self._project = language.project
         self._descriptor = LANGUAGES[language.name]
         self._pattern = re.compile(self._descriptor.outline, re.MULTILINE)
@@ -54,7 +55,8 @@ class Leads:
             self._mark(path, quoted.finditer(self._project.searchable(path)))
             if path in candidates.vouched:
                 self._note(path, self._outline(path).names)
-        for _ in count() if self._descriptor.index else range(current_limits().lead_hops):
+        is_narrow = self._descriptor.index or any(map(language.importers, candidates.files))
+        for _ in count() if is_narrow else range(current_limits().lead_hops):
             wave, self._pending = self._pending, []
             if not wave:
                 break
@@ -100,7 +102,7 @@ class Leads:
         """List the files that name a file as a module, or name an index that does."""
         index = self._descriptor.index
         if not index:
-            return self._files
+            return self._language.importers(path) or self._files
         if path not in self._imported_by:
             *_, folder, stem = path.rpartition(".")[0].split("/")
             word = re.escape(folder if stem == index else stem)

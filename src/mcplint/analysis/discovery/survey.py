@@ -38,6 +38,7 @@ class Survey:
     ) -> None:
         self.language = language
         self.models = models
+        language.is_modelled = models.knows
         self._focus = focus
         self._records_logs = records_logs
         self._entries = list(filter(language.owns, entries))

@@ -139,6 +139,8 @@ def declared(w: Walk, found: Declared) -> Class:
         cls.declared = found
         for source, node in found.parts:
             w.coverage.sources.setdefault(source.path, source)
+            if found.package is not None:
+                w.coverage.installed[source.path] = found.package
             _add_part(w, cls, node, Scope({}, None, source, 0))
             for statement in node.body:
                 if type(statement) is n.Assign and type(statement.target) is n.Name:
