@@ -33,7 +33,12 @@ A library that is not here counts as silent, unless you pass `--dependencies` or
 model has any, the [tests](../CONTRIBUTING.md#models) run its rows on each release listed, and
 compare the findings with the real output. The other models are not compared in this way.
 """
-_LANGUAGES = {"python": "Python", "javascript": "JavaScript and TypeScript", "csharp": "C#"}
+_LANGUAGES = {
+    "python": "Python",
+    "javascript": "JavaScript and TypeScript",
+    "csharp": "C#",
+    "go": "Go",
+}
 _OUTPUT_RULES = {"write": "MCP101", "sink": "MCP102", "spawn": "MCP103", "noise": "MCP104"}
 
 

@@ -75,6 +75,17 @@ def python_with(name, packages=None):
     return str(_installed(name, [packages, sys.version], install) / program)
 
 
+def go_tools():
+    """Give the folder that has `go` and `gofmt`."""
+    packages = ["go-nocgo>=1.26"]
+
+    def install(folder):
+        create = ["create", "--yes", "--prefix", folder / "go", "--channel", "conda-forge"]
+        _run([_program("micromamba"), *create, *packages], folder)
+
+    return _installed("go", packages, install) / "go/bin"
+
+
 def node():
     """Give the path of Node."""
     return _program("node")

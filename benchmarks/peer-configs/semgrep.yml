@@ -128,3 +128,44 @@ rules:
       - pattern-inside: "[McpServerTool] $RESULT $TOOL(..., $TYPE $DATA, ...) { ... }"
       - pattern: $LOGGER.$LEVEL(..., <... $DATA ...>, ...)
       - metavariable-regex: {metavariable: $LEVEL, regex: Log}
+
+  - id: go-write
+    languages: [go]
+    severity: ERROR
+    message: Reaches stdout or a log.
+    paths: *paths
+    patterns:
+      - pattern-either:
+          - pattern: fmt.Print(...)
+          - pattern: fmt.Printf(...)
+          - pattern: fmt.Println(...)
+          - pattern: os.Stdout.$WRITE(...)
+  - id: go-logger
+    languages: [go]
+    severity: ERROR
+    message: Reaches stdout or a log.
+    paths: *paths
+    patterns:
+      - pattern-either:
+          - pattern: $SINK(..., os.Stdout, ...)
+          - pattern: zap.NewExample(...)
+          - pattern: zerolog.NewConsoleWriter(...)
+          - pattern: gorm.Open(...)
+  - id: go-child
+    languages: [go]
+    severity: ERROR
+    message: Reaches stdout or a log.
+    paths: *paths
+    patterns:
+      - pattern-either:
+          - pattern: $COMMAND.Stdout = os.Stdout
+          - pattern: os.Stdout = $OTHER
+  - id: go-payload
+    languages: [go]
+    severity: ERROR
+    message: Reaches stdout or a log.
+    paths: *paths
+    patterns:
+      - pattern-either:
+          - pattern: $LOGGER.$LEVEL(..., <... $REQUEST.Params.Arguments ...>, ...)
+          - pattern: $LOGGER.$LEVEL(..., <... $REQUEST.GetArguments() ...>, ...)

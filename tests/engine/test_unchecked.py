@@ -6,25 +6,23 @@ import pytest
 from expectations import TESTS, findings, folder_files, place, report_of, write_unmarked
 from tiny_servers import NOISY, server
 
-GO = """\
-package main
+RUST = """\
+use rmcp::{ServiceExt, transport::stdio};
 
-import "github.com/mark3labs/mcp-go/server"
-
-func main() { server.ServeStdio(server.NewMCPServer("a", "1")) }
+async fn main() { Server::new().serve(stdio()).await; }
 """
 FORMATS = ["text", "concise", "json", "sarif", "github", "gitlab"]
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_server_in_an_unknown_language(workspace, name):
-    workspace.write({"py/server.py": server(), "go/main.go": GO})
+    workspace.write({"py/server.py": server(), "rs/main.rs": RUST})
     beside = workspace.run("--output-format", name)
-    alone = workspace.run("--output-format", name, "go/main.go")
+    alone = workspace.run("--output-format", name, "rs/main.rs")
     assert alone.returncode == 1
     for result, rule in ((beside, "MCP004"), (alone, "MCP003")):
         assert rule in result.stdout
-        assert "a server in Go" in result.stdout
+        assert "a server in Rust" in result.stdout
         assert "No problems found" not in result.stdout
 
 

@@ -15,6 +15,7 @@ _SERVING = {
         'await new McpServer({ name: "t" }).connect(new StdioServerTransport());\n'
     ),
     "cs": "",
+    "go": "",
 }
 _PROJECT = (
     '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><OutputType>Exe</OutputType>'

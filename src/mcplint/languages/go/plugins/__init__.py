@@ -1,0 +1,1 @@
+"""Logic that the rows in `rules/go` name."""

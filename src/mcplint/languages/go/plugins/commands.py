@@ -1,0 +1,105 @@
+"""Trees of subcommands, as cobra, urfave/cli and kong run them.
+
+The engine runs a command after the hooks of its owner and of that owner's parents. Each command
+has two owners: its own object, for the hooks that its children inherit, and one below that for the
+rest. All trees end in one top, for the hooks of the whole process.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from mcplint.analysis.domain.values import Closure, Const, Obj, Unknown, Value, atoms, text_of
+from mcplint.analysis.runtime.plugin import PluginCall
+
+_OWN = "%own"
+
+
+class _Top:
+    owner: Obj | None = None
+
+
+def _top(call: PluginCall) -> Obj:
+    top = call.memory(_Top)
+    top.owner = top.owner or call.new_record()
+    return top.owner
+
+
+def _owners(values: list[Value]) -> Iterator[Obj]:
+    found = (atom for value in values for atom in atoms(value))
+    return (atom.owner for atom in found if type(atom) is Unknown and atom.owner)
+
+
+def _link(call: PluginCall, child: Obj, parent: Obj) -> None:
+    call.set_field(child, "parent", Unknown(owner=parent))
+
+
+def _register(call: PluginCall, mode: str, owner: Obj, functions: list[Value]) -> None:
+    label = (text_of(call.select(call.row.name)) or "").split() if call.row.name else []
+    for function in functions:
+        call.call(Unknown(f"%{mode}", owner=owner), [function, Const(label[0] if label else "")])
+
+
+def _owner(call: PluginCall) -> Obj:
+    """Give the object of the command that is made, or that has a field set."""
+    owner = next(_owners([call.result, call.callee.base or call.result]), None) or call.new_record()
+    if call.field(owner, _OWN) is None:
+        call.set_field(owner, _OWN, own := call.new_record())
+        _link(call, own, owner)
+        _link(call, owner, _top(call))
+    return owner
+
+
+def _own(call: PluginCall) -> Obj:
+    own = call.field(_owner(call), _OWN)
+    return own if type(own) is Obj else _top(call)
+
+
+def action(call: PluginCall) -> None:
+    _register(call, "command", _own(call), call.every(call.row.data))
+
+
+def own_hook(call: PluginCall) -> None:
+    _register(call, "hook", _own(call), call.every(call.row.data))
+
+
+def inherited_hook(call: PluginCall) -> None:
+    _register(call, "hook", _owner(call), call.every(call.row.data))
+
+
+def process_hook(call: PluginCall) -> None:
+    _register(call, "hook", _top(call), call.every(call.row.data))
+
+
+def add_children(call: PluginCall) -> None:
+    """A child that has the field `target` runs its own hook instead of its parent's."""
+    parent = _owner(call)
+    for child in _owners(call.every(call.row.data)):
+        if not (call.row.target and call.field(child, call.row.target)):
+            _link(call, child, parent)
+
+
+def run(call: PluginCall) -> None:
+    """Run one command, whose error is then the result."""
+    call.call(Unknown("%dispatch"), [])
+    call.result = call.select("@%command_result") or call.result
+
+
+def note_result(call: PluginCall) -> None:
+    call.set_state("command_result", call.select("called") or Unknown())
+
+
+def methods(call: PluginCall) -> None:
+    """Register the `methods` of a struct, and of those inside it, as commands and their hooks."""
+    action_name, *hook_names = call.row.methods
+    pending = [(atom, _top(call)) for atom in atoms(call.select(call.row.data))]
+    seen: set[Value] = set()
+    for struct, parent in pending:
+        if type(struct) is not Obj or struct in seen:
+            continue
+        seen.add(struct)
+        _link(call, owner := call.new_record(), parent)
+        for name in (action_name, *hook_names) if struct.cls else ():
+            if type(method := call.get(struct, name)) is Closure:
+                _register(call, "command" if name == action_name else "hook", owner, [method])
+        pending += ((atom, owner) for held in call.fields(struct).values() for atom in atoms(held))
