@@ -97,6 +97,11 @@ _NODE_WEB = {
 const transport = await connected(() => crypto.randomUUID());
 app.all("/mcp", (request, response) => transport.handleRequest(request, response));
 """,
+    "reused": _EXPRESS
+    + """\
+const transport = await connected();
+app.all("/mcp", (request, response) => transport.handleRequest(request, response));
+""",
     "typescript1": _EXPRESS
     + """\
 import { DemoInMemoryAuthProvider }

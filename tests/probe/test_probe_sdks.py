@@ -66,3 +66,9 @@ def test_one_transport_for_every_client(tmp_path):
         finding = only(probe(Target(url=f"{url}/mcp"), Plan()), "MCP509")
     assert "A second session failed" in finding.message
     assert "already initialized" in finding.message
+
+
+def test_one_transport_for_every_request(tmp_path):
+    with web_server("reused", tmp_path) as url:
+        finding = only(probe(Target(url=f"{url}/mcp"), Plan()), "MCP509")
+    assert ("HTTP 500" in finding.message, "reuses a transport" in finding.advice) == (True, True)

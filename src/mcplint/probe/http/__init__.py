@@ -72,8 +72,12 @@ class _Probe:
                 advice = "Answer a method that it lacks with error -32601, or with HTTP 400."
                 self.journal.add("MCP509", message, advice)
             return session
-        failure = session.failure
-        if (
+        failure, earlier = session.failure, session.discovery_failure
+        if failure and earlier and earlier.status < 500 <= failure.status:
+            what = "The server took a first request and failed the next"
+            advice = "Read its log. If it reuses a transport or a server object, make new ones"
+            session.remark = what, f"{advice} for each session, or request if it keeps none."
+        elif (
             failure
             and failure.status in (200, 400, 404, 405)
             and not (failure.reply or session.version)

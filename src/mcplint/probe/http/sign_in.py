@@ -23,15 +23,14 @@ from mcplint.probe.journal import Journal
 from mcplint.probe.plan import SignIn
 
 _PASS_TOKEN = "pass a token with --header 'Authorization: Bearer TOKEN'"
-_GRANT = "Allow this kind of grant in the client's registration."
 # By the issuer's error code, else by the SDK's reason.
 _REMEDIES = {
     "invalid_client": "Check --client-id and MCPLINT_CLIENT_SECRET.",
     "invalid_grant": "Sign in again; if it recurs, check the issuer's clock and its PKCE check.",
     "invalid_scope": "Choose other scopes with --scope.",
     "invalid_target": "Register the server's URL as a resource at the issuer.",
-    "unauthorized_client": _GRANT,
-    "unsupported_grant_type": _GRANT,
+    "unauthorized_client": "Allow this kind of grant in the client's registration.",
+    "unsupported_grant_type": "The issuer lacks this grant; enable it there, or use --login.",
     "access_denied": "Consent was refused; sign in again and grant it.",
     "metadata_not_found": f"Publish the metadata under /.well-known, or {_PASS_TOKEN}.",
     "issuer_mismatch": "Make the two identical; check the last slash, the path and any proxy.",
