@@ -23,7 +23,7 @@ from mcplint.ir.traverse import descendants
 from mcplint.project.descriptors import LANGUAGES, is_manifest
 from mcplint.project.paths import relative
 
-_MOVE = "To leave the other commands on stdout, do it in each command, after the choice."
+_MOVE = "If other commands need stdout, move this into each command."
 _OWN_COPY = "If other code needs this one on stdout, give the server one of its own."
 
 
@@ -84,7 +84,7 @@ class Sharing:
         if not other:
             return Doubt()
         how = LANGUAGES[self._language.name].split if draft.rule == "MCP101" else ""
-        advice = f"To leave that caller on stdout, {how}." if how and around.funcs else ""
+        advice = f"If another caller needs stdout, {how}." if how and around.funcs else ""
         return Doubt(f"{other} may also run this line.", advice)
 
     def _about_holder(self, origin: Origin, fixed: set[Site]) -> str:

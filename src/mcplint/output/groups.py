@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from mcplint.findings import Finding, Server
 
 _Item = TypeVar("_Item")
+_CALL = re.compile(r"^`[\w.#$]+` ")
+"""How a message names the call, which is all that `console.log` and `console.info` differ in."""
 _MANY = 3
 """Fewer findings of one kind are worth a chain each."""
 
@@ -34,7 +37,8 @@ def entries(findings: list[Finding]) -> list[list[Finding]]:
 def _kind(finding: Finding) -> Hashable:
     if finding.cause:
         return finding.cause.span
-    return finding.rule, finding.severity, finding.message, finding.advice
+    said = _CALL.sub("", finding.message)
+    return finding.rule, finding.severity, said, finding.advice
 
 
 def servers(rows: list[Server]) -> list[list[Server]]:
