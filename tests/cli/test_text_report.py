@@ -72,14 +72,16 @@ def test_findings_that_one_edit_clears_share_a_cause(workspace, name, code):
 
 
 def test_many_prints_are_one_entry_and_a_few_are_not(workspace):
-    workspace.write({"many.py": server("print(0)", "print(", "1)", "print(2)"), "few.py": MIXED})
-    assert workspace.run("--select", "MCP101", "few.py").stdout.count("error[MCP101]") == 2
+    workspace.write({"many.py": server("print(0)", "print(", "1)", "print(2)")})
+    workspace.write({"few.py": server("print(0)", "f()", imports="def f(): print(1)")})
+    assert workspace.run("few.py").stdout.count("error[MCP101]") == 2
     report = workspace.run("many.py").stdout
     assert "(3 places)\n --> many.py:6:5" in report
     assert "= also: many.py:7:5  print(1)\n          many.py:9:5  print(2)\n" in report
     workspace.write({"more.py": server("print(0)", "print(1)")})
+    assert workspace.run("more.py").stdout.count("error[MCP101]") == 1
     report = workspace.run("--select", "MCP101").stdout
-    assert "= also: few.py:7\n          many.py:6, 7, 9\n          more.py:6, 7\n" in report
+    assert "= also: few.py:6\n          many.py:6, 7, 9\n          more.py:6, 7\n" in report
     assert len(workspace.found("--select", "MCP101")) == 7
 
 

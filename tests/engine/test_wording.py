@@ -44,6 +44,14 @@ def only_finding(workspace, files):
             ["a tool"],
         ),
         (
+            {
+                "s.py": server().replace(
+                    "mcp.run", "def w(**k): print(1)\nmcp.tool(name=os.sep)(w)\nmcp.run"
+                )
+            },
+            ["a tool"],
+        ),
+        (
             {"s.py": server(imports="import store"), "store/__init__.py": "print(1)\n"},
             ["starts in s.py", "imports store/__init__.py"],
         ),

@@ -12,7 +12,7 @@ _Item = TypeVar("_Item")
 _CALL = re.compile(r"^`[\w.#$]+` ")
 """How a message names the call, which is all that `console.log` and `console.info` differ in."""
 _MANY = 3
-"""Fewer findings of one kind are worth a chain each."""
+"""Fewer findings of one kind are worth showing each chain."""
 
 
 def grouped(items: Iterable[_Item], key: Callable[[_Item], Hashable]) -> list[list[_Item]]:
@@ -29,7 +29,7 @@ def entries(findings: list[Finding]) -> list[list[Finding]]:
 
     def key(finding: Finding) -> Hashable:
         is_alone = finding.trace and not finding.cause and alike[id(finding)] < _MANY
-        return id(finding) if is_alone else _kind(finding)
+        return _kind(finding), finding.trace if is_alone else ()
 
     return [sorted(group, key=lambda f: f.severity != "error") for group in grouped(findings, key)]
 

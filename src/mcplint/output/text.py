@@ -102,7 +102,8 @@ def _entry(findings: list[Finding], excerpts: Excerpts, steps: int | None) -> It
     for text in more:
         yield [(f"{gutter} | ", _FRAME), (text, "")]
     yield from _chain(first.trace, gutter, steps)
-    if first.cause and not cause and first.cause not in first.trace:
+    is_shown = cause or first.cause in first.trace or (first.cause and first.cause.span == span)
+    if first.cause and not is_shown:
         row = [(f"{first.cause.label}  ", ""), (place(first.cause.span), "dim")]
         yield from _listed("from:", [row], gutter)
     if listed := findings if cause else others:

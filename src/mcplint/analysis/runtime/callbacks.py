@@ -123,8 +123,8 @@ def hand(w: Process, match: Match, rows: list[Row]) -> None:
             callback.args = _given(w, match, row).args
             callback.owner = result.owner if type(result) is Unknown else None
             callback.schema = select(w, match, row.schema) if row.schema else None
-            if name := text_of(select(w, match, row.name)) if row.name else None:
-                callback.label = Label(callback.mode, row.what, name)
+            if row.name and (name := select(w, match, row.name)) is not None:
+                callback.label = Label(callback.mode, row.what, text_of(name) or "")
 
 
 def _given(w: Process, match: Match, row: Row) -> calls.Call:

@@ -99,8 +99,8 @@ def _label(callback: Callback, closure: Closure, inner: Closure) -> Label:
     """Name a handler as its author does, and never after a wrapper that many handlers share."""
     label = callback.label
     if label.name and label.name == closure.func.name:
-        given = closure.scope.arguments or ()
-        is_shared = callback.row.name and any(type(a) is Closure for v in given for a in atoms(v))
+        kinds = {param.kind for param in inner.func.params}
+        is_shared = "keywords" in kinds and kinds <= {"rest", "keywords"}
         label = replace(label, name="" if is_shared else inner.func.name)
     article = "an" if label.what.startswith(tuple("aeiou")) else "a"
     return label if label.name else replace(label, what=f"{article} {label.what}")
