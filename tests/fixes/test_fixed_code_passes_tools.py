@@ -48,6 +48,8 @@ SCRIPT_LINES = [
     'spawn("@", rows, { stdio: "inherit" });',
     'spawn("@", { cwd: "a", stdio: "inherit" });',
     'fork("@");',
+    "const a@ = console; a@.log(1);",
+    "const b@ = rows.@ ?? console; b@.log(1);",
     'dotenv.config({ path: "@" });',
     'pino({ name: "@" });',
     'pino({\nname: "@" });',
@@ -130,6 +132,12 @@ const {{ log }} = console;
 log(1);
 stdout.write("a");
 console.table([]);
+class Kept {{
+  log: Console = console;
+  constructor(readonly other: {{ info(text: string): void }} = console) {{}}
+  run() {{ this.log.log(1); this.other.info("a"); }}
+}}
+new Kept().run();
 const place: {{ cwd: string }} = {{ cwd: "." }};
 fork("a", [], place);
 const file = {{ path: ".env" }} satisfies {{ path: string }};

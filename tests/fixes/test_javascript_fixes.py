@@ -14,6 +14,7 @@ SAFE = {
         f"class A {{ #log; constructor(o) {{ this.#log = o.log ?? {STORED}; }}\n"
         "go() { this.#log.info(1); this.#log.debug(2); } }\nnew A({}).go();"
     ),
+    "method under its own name": "const t = { log: «console.log→console.error» };\nt.log(1);",
     "method in a table": "function f(t) { t.info(1); }\nf({ info: «console.log→console.error» });",
     "renamed member": "const { «log→error»: say } = console;\nsay(1); say(2);",
     "shorthand member": "const { «log→error: log» } = console;\nlog(1);",

@@ -53,21 +53,24 @@ class Causes:
         """`written` is the call as the source spells it, and `path` is what that stands for."""
         *owners, name = written.split(".")
         owner, _, member = path.rpartition(".")
-        holder, held = (owners[-1], owner) if owners and name == member else (name, path)
+        # What was stored is the call's object, or the function itself.
+        holders = [(owners[-1], owner)] if owners and name == member else []
         root = path.partition(".")[0]
-        if holder in path.split("."):
-            return None
+        for holder, held in (*holders, (name, path)):
+            own = self._stores(source, holder)
+            everywhere = (pair for each in self._sources for pair in self._stores(each, holder))
+            found = (
+                [pair for pair in own if _names(pair[1], root)]
+                or [pair for pair in everywhere if _names(pair[1], root)]
+                or [pair for pair in own if pair[1].is_member and name_of(pair[1].value)]
+            )
+            if found:
+                return Origin(found[0][0], holder, held) if len(found) == 1 else None
+        return None
 
-        def stores(within: Source) -> list[tuple[Site, Store]]:
-            found = self._mentions(within).stores.get(holder, ())
-            return [((within, store.at), store) for store in found if store.at]
-
-        found = (
-            [pair for pair in stores(source) if _names(pair[1], root)]
-            or [pair for each in self._sources for pair in stores(each) if _names(pair[1], root)]
-            or [pair for pair in stores(source) if pair[1].is_member]
-        )
-        return Origin(found[0][0], holder, held) if len(found) == 1 else None
+    def _stores(self, source: Source, name: str) -> list[tuple[Site, Store]]:
+        found = self._mentions(source).stores.get(name, ())
+        return [((source, store.at), store) for store in found if store.at]
 
 
 def _maker(stream: Unknown) -> Site | None:
@@ -81,5 +84,6 @@ def _is_inside(inner: Site, outer: Site) -> bool:
 
 
 def _names(store: Store, name: str) -> bool:
-    nodes = descendants(store.value, enter_functions=False)
+    """Tell whether a stored value may be a name. A record's entries are stores of their own."""
+    nodes = () if type(store.value) is n.Record else descendants(store.value, enter_functions=False)
     return any(type(node) is n.Name and name_of(node) == name for node in nodes)

@@ -17,6 +17,8 @@ _VERSION = re.compile(r'"prettier"\s*:\s*"[~^>= ]*(\d+)')
 _BLOCK = re.compile(r"^\w.*[{(\[]\n([ \t]+)[^\s*]", re.MULTILINE)
 _END = re.compile(r"(\)*)([,;]?)(\s*//.*)?")
 _CLAUSE = re.compile(r"((\} )?else|((\} )?else )?(if|for|while) \(.*\)) ")
+_OPERAND = re.compile(r"(?:(.* =) )?(?:(.* (?:\?\?|\|\|)) )?")
+"""What precedes an assigned value, or the last of some alternatives."""
 _ARROW = re.compile(r".*=> ")
 
 
@@ -75,6 +77,15 @@ class PrettierLayout(Layout):
             return f"{before.rstrip()}\n{inner}{body}{last}{stop}{comment}"
         if closers:
             raise NoFix
+        if "\n" not in code and (found := _OPERAND.fullmatch(before)):
+            target, first = found.groups()
+            if first and not target:
+                return f"{first}\n{indent}{code}{after}"
+            if first:
+                gap = " " if self.fits(inner, first, " ", code, stop) else f"\n{inner}"
+                return f"{target}\n{inner}{first}{gap}{code}{after}"
+            if target and not self.fits(indent, before, code.partition("(")[0], "("):
+                return f"{target}\n{inner}{self._listing(listing, inner, '', stop)}{after}"
         return before + self._listing(listing, indent, before, stop) + after
 
     def _listing(self, listing: Expr, indent: str, before: str, after: str) -> str:
