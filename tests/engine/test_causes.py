@@ -41,6 +41,10 @@ SHARED = {
         rich(more="import click\n@click.command()\ndef rows(): console.print(3)"),
         "`rows` in server.py may also use `console`.",
     ),
+    "a run that does not serve": (
+        rich(more="import sys\nfor name in sys.argv[1:]: console.print(name); sys.exit()"),
+        "without serving may also use `console`.",
+    ),
     "another name": (
         rich(more="out = console"),
         "server.py hands `console` on, so other code may use it.",

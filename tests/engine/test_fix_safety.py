@@ -65,6 +65,16 @@ SHARED = {
         },
         "helper.py, as a program of its own, may also run this line.",
     ),
+    "the server's own program prints and ends": (
+        {
+            **WITH_HELPER,
+            "server.py": server(
+                "helper.load()",
+                imports="import helper, sys\nfor name in sys.argv[1:]: helper.load(); sys.exit()",
+            ),
+        },
+        "A run that ends after server.py:2 without serving may also run this line.",
+    ),
     "a console project shares the library": (
         {**DOTNET, "Cli/Cli.csproj": PROGRAM, "Cli/Program.cs": "Ledger.ShowAll();\n"},
         "Cli/Program.cs may also run this line.",

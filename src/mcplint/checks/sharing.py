@@ -9,12 +9,15 @@ unrelated code, so this errs towards doubt.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
 from mcplint.analysis.discovery.focus import Focus
-from mcplint.analysis.discovery.result import Result
+from mcplint.analysis.discovery.result import Result, ServerRun
+from mcplint.analysis.domain import reach
+from mcplint.analysis.domain.summary import Step, Summary
 from mcplint.analysis.domain.values import Site
 from mcplint.checks.common import Doubt, Draft, Origin, span_of
 from mcplint.checks.mentions import Mention, Mentions, Surroundings
@@ -81,6 +84,7 @@ class Sharing:
             return Doubt()
         around = self._in(source.path).calls.get(at, Surroundings())
         other = self._other_user(self._holders(source.path, around, True))
+        other = other or self._unserved_run(lambda step: step.site == site)
         if not other:
             return Doubt()
         how = LANGUAGES[self._language.name].split if draft.rule == "MCP101" else ""
@@ -103,8 +107,22 @@ class Sharing:
                 if source.path in self._sources and name in self._in(source.path).of:
                     place = f"{self._shown(redirect[0].path)}:{span_of(redirect).line}"
                     return f"The redirect at {place} may take the output of `{name}`."
-        other = self._other_user([used])
+        other = self._other_user([used]) or self._unserved_run(
+            lambda step: step.effect is not None and name in step.effect.name.split(".")
+        )
         return f"{other} may also use `{name}`." if other else ""
+
+    @cached_property
+    def _unserved(self) -> dict[Step, Step]:
+        return {k: v for server in self._servers for k, v in _without_serving(server).items()}
+
+    def _unserved_run(self, is_wanted: Callable[[Step], bool]) -> str:
+        """Name a way through a server's own program that has a wanted effect, and never serves."""
+        for effect, first in self._unserved.items():
+            if is_wanted(effect):
+                place = f"{self._shown(first.site[0].path)}:{span_of(first.site).line}"
+                return f"A run that ends after {place} without serving"
+        return ""
 
     def _other_user(self, pending: list[_Name]) -> str:
         """Name a program or command, other than the server, that these names lead back to."""
@@ -231,6 +249,27 @@ class Sharing:
             return [_Name(place.variable, path, _owners(place.cls), used.is_run)]
         is_handler = any(f.name == used.name and mode == "handler" for f, mode in self._callbacks)
         return self._holders(path, place, True) if place.funcs and not is_handler else []
+
+
+def _without_serving(server: ServerRun) -> dict[Step, Step]:
+    """Give the faults that come after a run has left the way to a start, each with that turn."""
+    serving = [summary for summary in server.reach.summaries if summary.serves]
+    ends = (b for summary in serving for step in summary.steps if step.serves for b in step.before)
+    before = set(reach.preceding(ends))
+    entered = {*serving, *(step.callee for step in before)}
+    turns = (
+        step for summary in server.reach.summaries if summary in entered for step in summary.steps
+    )
+    pending = [(s, s) for s in turns if not (s.served or s.serves or s in before)]
+    seen: set[Summary] = set()
+    found = {}
+    for step, turn in pending:
+        if step.effect is not None and step.effect.is_fault:
+            found[step] = turn
+        elif step.callee is not None and step.callee not in seen:
+            seen.add(step.callee)
+            pending += ((inner, turn) for inner in step.callee.steps)
+    return found
 
 
 def _owners(cls: n.ClassDef | None) -> tuple[str, ...]:
