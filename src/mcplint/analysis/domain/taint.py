@@ -229,7 +229,7 @@ def _inside(visit: Visit, obj: Obj) -> Iterator[Visit]:
             yield replace(inner, value=atom, key=REST, gathered=True)
 
 
-def _is_empty(atom: Value, guard: Guard) -> bool:
+def is_empty(atom: Value, guard: Guard) -> bool:
     return type(atom) is Unknown and atom.key in guard and implied(guard[atom.key], TRUTHY) is False
 
 
@@ -311,6 +311,8 @@ class Tracer:
                 return (visit.to(edge.value, entered=entered, edge=edge) for edge in meant)
         if any(visit.value in run.parameters for run in stack):
             return (visit.to(e.value, run=e.caller, entered=(), edge=e) for e in calls.live)
+        if is_masking_name(edges[0].callee if edges else ""):
+            return iter(())
         meant = calls.meant(None, self._stack(visit.run)) if visit.run else calls.all
         return (visit.to(edge.value, entered=(), edge=edge) for edge in meant)
 
@@ -323,7 +325,7 @@ class Tracer:
         if value.held and is_masking_name(value.held[0]):
             return ()
         if isinstance(value, Choice):
-            return (visit.to(atom) for atom, guard in value.options if not _is_empty(atom, guard))
+            return (visit.to(atom) for atom, guard in value.options if not is_empty(atom, guard))
         if value.edges is not None:
             return self._arguments(visit, value.edges)
         return _links(visit, value, self._coerces)

@@ -40,7 +40,7 @@ from mcplint.models.schema import Row, Test
 
 SORTS = (
     "%present", "%known", "%true", "%long", "%may", "%named", "%outside", "%owned", "%code",
-    "%stream", "%stdout", "%record", "%list", "%instance", "%none", "%text", "%empty",
+    "%stream", "%stdout", "%record", "%list", "%instance", "%none", "%text", "%empty", "%is",
 )  # fmt: skip
 """The tests of what sort of thing a value is."""
 SHORT_SLICE = 12
@@ -181,6 +181,7 @@ def _is(w: Walk, atom: Atom, kind: str, word: str, site: Site) -> bool:
             "%known": True,
             "%long": type(atom.value) is int and atom.value > SHORT_SLICE,
             "%may": atom.value == word,
+            "%is": atom.value == word,
             "%text": type(atom.value) is str,
         }.get(kind, False)
     if type(atom) is Obj and kind == "%empty":

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.opt_ins import spelled
-from mcplint.analysis.domain.taint import Tracer, Visit
+from mcplint.analysis.domain.taint import Tracer, Visit, is_empty
 from mcplint.analysis.domain.values import MERGED
 from mcplint.checks.common import Draft, opt_in_reason
 from mcplint.checks.data_trace import Source, steps_from
@@ -41,6 +41,8 @@ def check(server: ServerRun) -> Iterator[Draft]:
         for visit in tracer.search(use.data, use.is_from_caller, seen, barren):
             if use.is_from_caller(visit):
                 logs.move(use, visit)
+            elif is_empty(visit.value, use.chain.step.guard):
+                continue
             elif source := credentials.source(visit, use.around):
                 found.setdefault("MCP302", (visit, source))
             elif getattr(visit.value, "mark", "") == MERGED and use.around.is_entry(visit.value):

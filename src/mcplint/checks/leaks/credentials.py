@@ -231,8 +231,8 @@ class Credentials:
         if not _is_outside(visit):
             return ""
         name = _name(visit)
-        if _is_argument(value) and "connection" in words_of(name):
-            return ""  # What a tool is asked to connect to is mostly a mere address.
+        if "connection" in words_of(name) and (_is_argument(value) or visit.members):
+            return ""  # Unless it is a setting, it is mostly a mere address.
         if not name and value is not UNKNOWN:
             name = self._used.get(_identity(visit), "")
         if name and type(value) is Unknown and value.origin is RESULT and not visit.members:
