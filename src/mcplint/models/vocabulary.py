@@ -40,6 +40,7 @@ class SecretWords(Struct, forbid_unknown_fields=True):
 class LogWords(Struct, forbid_unknown_fields=True):
     files: Pattern
     failures: Pattern
+    outcomes: Pattern
     consoles: frozenset[str]
 
 
@@ -77,6 +78,9 @@ class Vocabulary(Struct, forbid_unknown_fields=True):
     sizes: frozenset[str]
     bodies: frozenset[str]
     plain: frozenset[str]
+    no_data: frozenset[str]
+    listings: Pattern
+    contexts: frozenset[str]
     envelope: frozenset[str]
     outer_envelope: str
     logging: Pattern

@@ -161,7 +161,8 @@ def _operands(visit: Visit, unknown: Unknown, coerced: bool = False) -> Iterator
         onward.shape = visit.shape if visit.members or visit.shape == "plain" else "composite"
     else:
         onward.worded = not serialises
-        onward.shape = visit.shape if visit.members else ""
+        is_join = getattr(unknown.base, "member", "") == "join" and inputs[-1] is not None
+        onward.shape = visit.shape if visit.members else "iterated" if is_join else ""
     if sum(type(value) is not Const for value in inputs if value) > 1:
         onward.alias = ""  # Only one of the parts need be the credential.
     return (replace(onward, value=value) for value in inputs if value)

@@ -13,7 +13,14 @@ from functools import cached_property
 from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.secrets import is_secret_variable
 from mcplint.analysis.domain.summary import Summary
-from mcplint.analysis.domain.taint import Tracer, Visit, is_opaque, is_same_call, receiver_of
+from mcplint.analysis.domain.taint import (
+    SERIALISED,
+    Tracer,
+    Visit,
+    is_opaque,
+    is_same_call,
+    receiver_of,
+)
 from mcplint.analysis.domain.values import (
     ELEMENT,
     FRESH,
@@ -23,6 +30,7 @@ from mcplint.analysis.domain.values import (
     RESULT,
     UNKNOWN,
     Choice,
+    Closure,
     Obj,
     Typed,
     Unknown,
@@ -133,6 +141,21 @@ def _is_hidden(visit: Visit) -> bool:
     return type(typed) is Typed and typed.node.shape == "scalar" and not typed.node.is_text
 
 
+def _has_replacer(visit: Visit) -> bool:
+    """Tell whether a serialiser is given a function or a list that picks the fields."""
+    value = visit.value
+    if type(value) is not Unknown or value.mark not in SERIALISED:
+        return False
+    return any(type(x) is Closure or getattr(x, "kind", "") == "list" for x in value.inputs[1:2])
+
+
+def _is_any_word(value: Value) -> bool:
+    """Tell whether a value is, or is cut from, whichever word of a list a parser has come to."""
+    if type(value) is Unknown and value.origin is RESULT:
+        value = original(receiver_of(value) or value)
+    return type(value) is Unknown and (value.role == "word" or value.member == ELEMENT)
+
+
 def _identity(visit: Visit) -> object:
     value = visit.value
     return value.setting.name if type(value) is Unknown and value.setting else value, visit.members
@@ -233,7 +256,9 @@ class Credentials:
         name = _name(visit)
         if "connection" in words_of(name) and (_is_argument(value) or visit.members):
             return ""  # Unless it is a setting, it is mostly a mere address.
-        if not name and value is not UNKNOWN:
+        if _is_argument(value) and not is_secret_variable(name):
+            name = ""  # A tool's `token` is as often a coin or a word.
+        if not name and value is not UNKNOWN and not _is_any_word(value):
             name = self._used.get(_identity(visit), "")
         if name and type(value) is Unknown and value.origin is RESULT and not visit.members:
             return "" if self._is_made_from_one(value, visit) else name
@@ -247,7 +272,10 @@ class Credentials:
             return Source(what, getattr(value, "site", None)) if what else None
         if around.may_skip(value) or any(map(_is_hidden, visit.way())):
             return None
-        if self._redacts and any(is_secret_name(each.key) for each in visit.way()):
+        keys = {each.key for each in visit.way() if is_secret_name(each.key)}
+        if keys and (self._redacts or any(map(_has_replacer, visit.way()))):
+            return None
+        if any(map(around.overwrites, keys)):
             return None
         reads = (each.value for each in visit.way())
         read = next((v for v in reads if type(v) is Unknown and v.origin is MEMBER), None)

@@ -28,6 +28,10 @@ def _is_row(visit: Visit) -> bool:
     return any(type(typed) is Typed and typed.node.shape == "list" for typed in types)
 
 
+def _is_listing(schema: Value) -> bool:
+    return bool(WORDS.listings.search(text_of(schema) or getattr(schema, "member", "")))
+
+
 def _is_parameter(value: Value) -> bool:
     return type(value) is Unknown and value.edges is not None
 
@@ -85,9 +89,12 @@ class Payloads:
             is_row = len(members) == 1 and is_position(members[0]) and _is_row(visit)
             whole = not members or visit.shape == "composite" or is_row
             return f"the argument `{given.held[0]}` of {given.name}" if whole else ""
-        if given.mark != "arguments":
+        if given.mark != "arguments" or _is_listing(given.inputs[0]):
             return ""
         if not members:
+            holder = (getattr(each.value, "held", None) for each in visit.way())
+            if next(filter(None, holder), ("",))[0].strip("_") in WORDS.contexts:
+                return ""
             return f"the whole arguments of {given.name}" if visit.shape != "iterated" else ""
         if is_position(members[0]):
             return f"an argument of {given.name}" if visit.shape == "composite" else ""

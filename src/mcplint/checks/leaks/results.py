@@ -6,9 +6,19 @@ from functools import cached_property
 
 from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.taint import Tracer, Visit, is_opaque, is_same_call
-from mcplint.analysis.domain.values import ELEMENT, REST, RESULT, Obj, Unknown, Value, atoms
+from mcplint.analysis.domain.values import (
+    ELEMENT,
+    REST,
+    RESULT,
+    UNKNOWN,
+    Obj,
+    Unknown,
+    Value,
+    atoms,
+)
 from mcplint.checks.data_trace import Source
 from mcplint.checks.leaks.surroundings import Surroundings
+from mcplint.ir import nodes as n
 from mcplint.models.vocabulary import WORDS
 from mcplint.project.secret_names import words_of
 
@@ -24,7 +34,8 @@ def _is_plain(visit: Visit) -> bool:
     """Tell whether the program's name for the data shows it to be an id, a count or a status."""
     held = getattr(visit.value, "held", None)
     names = [visit.key, held[0] if held and not visit.members else ""]
-    return any(WORDS.plain.issuperset(words_of(name)[-1:] or [""]) for name in names)
+    ends = (words_of(name)[-1:] for name in names)
+    return any(not WORDS.plain.isdisjoint(words) for words in ends)
 
 
 def _is_beside_the_data(visit: Visit) -> bool:
@@ -44,6 +55,16 @@ def _fetched(visit: Visit) -> Part | None:
     return (value, visit.members[:1]) if is_reply else None
 
 
+def _is_number(value: Value) -> bool:
+    """Tell whether a value may be a known number, a count, or the outcome of arithmetic."""
+    return any(
+        type(getattr(atom, "value", None)) in (int, float)
+        or atom is UNKNOWN
+        or getattr(atom, "mark", "") == "count"
+        for atom in atoms(value)
+    )
+
+
 def _is_record(visit: Visit, obj: Obj) -> bool:
     held = {name: cell.value for name, cell in obj.cells.items() if cell.value}
     if visit.members or visit.worded:
@@ -52,7 +73,8 @@ def _is_record(visit: Visit, obj: Obj) -> bool:
         return False
     if obj.kind == "list":
         return any(type(item) is Obj and item.kind != "list" for item in atoms(held.get(REST)))
-    return not any(name.lower() in ("error", "iserror") for name in held)
+    is_tally = 2 * sum(map(_is_number, held.values())) > len(held)
+    return not is_tally and WORDS.no_data.isdisjoint(map(str.lower, held))
 
 
 def _is_from_outside(visit: Visit) -> bool:
@@ -61,7 +83,7 @@ def _is_from_outside(visit: Visit) -> bool:
         return False
     if value.origin is RESULT:
         return value.mark in ("", "composite", "fetched")
-    return value.mark in ("payload", "arguments", "scalar")
+    return value.mark in ("payload", "arguments")
 
 
 def _is_data(visit: Visit) -> bool:
@@ -83,12 +105,22 @@ class Results:
         self._server, self._tracer = server, tracer
 
     def _is_built(self, visit: Visit, obj: Obj) -> bool:
-        """Tell whether a record or a text of many lines is put together from outside data."""
+        """Tell whether a record or a text of many lines is made of outside data.
+
+        One argument that is echoed makes no more than an acknowledgement.
+        """
         if obj.kind == "list" and visit.worded and not visit.members and REST in obj.cells:
             visits = self._tracer.search([visit.to(obj)], _fetched)
             return len({v.members[-1] for v in visits if _fetched(v) and v.members}) > 1
-        parts = self._tracer.search([visit.to(obj)], _is_plain) if _is_record(visit, obj) else ()
-        return any(map(_is_from_outside, parts))
+        if not _is_record(visit, obj):
+            return False
+        echoed = set()
+        for part in () if obj.kind == "list" else self._tracer.search([visit.to(obj)], _is_plain):
+            if _is_from_outside(part):
+                return True
+            if getattr(part.value, "mark", "") == "scalar" and not _is_plain(part):
+                echoed.add(part.value)
+        return obj.kind == "list" or len(echoed) > 1
 
     @cached_property
     def _returned(self) -> dict[Part, list[tuple[Visit, Source]]]:
@@ -98,7 +130,9 @@ class Results:
             effect = chain.effect
             if effect.kind != "returns":
                 continue
-            data = [Visit(value, chain.summary) for value in effect.data]
+            declared = effect.detail.returns if type(effect.detail) is n.Func else None
+            is_text = declared is not None and declared.shape == "scalar"
+            data = [Visit(value, chain.summary, worded=is_text) for value in effect.data]
             fields: dict[Part, set[tuple[str, ...]]] = {}
             for visit in self._tracer.search(data, _is_beside_the_data):
                 value = visit.value

@@ -31,6 +31,19 @@ def _selects(node: n.Base) -> bool:
     return type(node) in (n.Handler, n.Func)
 
 
+def _failing_arms(node: n.Base) -> list[list[n.Node]]:
+    """Give the parts of a statement that run when something has gone wrong."""
+    if type(node) is not n.If:
+        return [node.body] if type(node) is n.Handler else []
+    arms = [arm for arm in (node.then, node.orelse) if n.Throw in map(type, arm)]
+    words = _spellings(node.test)
+    if _speaks_of(WORDS.logs.failures, words):
+        arms.append(node.orelse if type(node.test) is n.Not else node.then)
+    elif _speaks_of(WORDS.logs.outcomes, words):
+        arms.append(node.then if type(node.test) is n.Not else node.orelse)
+    return arms
+
+
 class Surroundings:
     def __init__(self, run: Summary, site: Site) -> None:
         self._run, self._site = run, site
@@ -65,10 +78,12 @@ class Surroundings:
 
     @cached_property
     def tells_of_failure(self) -> bool:
-        """Tell whether the message or its level says that something went wrong."""
+        """Tell whether the message, its level or its branch says that something went wrong."""
         call = self._call_in(self._body)
         if call is None:
             return False
+        if self._call_in(list(map(_failing_arms, descendants(self._body, False)))):
+            return True
         texts, callee = _spellings([call.args, call.keywords]), _spellings(call.func)
         level = [] if WORDS.logs.consoles.intersection(callee) else callee[:1]
         return _speaks_of(WORDS.logs.failures, texts + level)
@@ -84,6 +99,16 @@ class Surroundings:
                 texts += _spellings(node.value)
         names = [self._run.name, os.path.basename(self._site[0].path)]
         return _speaks_of(WORDS.logs.files, names + [text for text in texts if " " not in text])
+
+    def overwrites(self, key: str) -> bool:
+        """Tell whether the function puts a constant under a key, in whatever record."""
+        return any(
+            type(node) is n.Assign
+            and type(node.target) in (n.Attr, n.Index)
+            and type(node.value) is n.Const
+            and key in _spellings(node.target)
+            for node in descendants(self._body, False)
+        )
 
     @cached_property
     def selects(self) -> bool:
