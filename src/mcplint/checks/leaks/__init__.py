@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.opt_ins import spelled
-from mcplint.analysis.domain.taint import Tracer, Visit, is_empty
+from mcplint.analysis.domain.taint import Tracer, Visit
 from mcplint.analysis.domain.values import MERGED
 from mcplint.checks.common import Draft, opt_in_reason
 from mcplint.checks.data_trace import Source, steps_from
@@ -41,7 +41,7 @@ def check(server: ServerRun) -> Iterator[Draft]:
         for visit in tracer.search(use.data, use.is_from_caller, seen, barren):
             if use.is_from_caller(visit):
                 logs.move(use, visit)
-            elif is_empty(visit.value, use.chain.step.guard):
+            elif use.around.rules_out(visit.value, use.chain.step.guard):
                 continue
             elif source := credentials.source(visit, use.around):
                 found.setdefault("MCP302", (visit, source))
@@ -51,7 +51,8 @@ def check(server: ServerRun) -> Iterator[Draft]:
                 continue
             elif source := payloads.source(visit, use.around) or results.source(visit, use.around):
                 found.setdefault("MCP301", (visit, source))
-        if use.is_wrapper or (not found and len(seen) < current_limits().search_size):
+        in_vain = not (found or use.around.was_read) and len(seen) < current_limits().search_size
+        if use.is_wrapper or in_vain:
             barren |= seen
         for rule, (visit, source) in found.items():
             yield _draft(server, rule, use, visit, source)
@@ -62,11 +63,8 @@ def _draft(server: ServerRun, rule: str, use: Use, visit: Visit, source: Source)
     if rule == "MCP301":
         caller = server.reach.summaries[use.run]
         needs = [*use.needs, *(caller.opt_ins if caller else ())]
-        reason = (
-            "at debug level"
-            if use.debug
-            else opt_in_reason(spelled(name, use.chain) for name in needs)
-        )
+        setting = opt_in_reason(spelled(name, use.chain) for name in needs)
+        reason = "at debug level" if use.debug else setting
     message = f"`{use.around.callee or use.name}` logs {source.what}"
     steps = steps_from(source, visit)
     return Draft(rule, use.site, message, _ADVICE[rule], use.chain, reason, steps=steps)

@@ -14,7 +14,6 @@ from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.secrets import is_secret_variable
 from mcplint.analysis.domain.summary import Summary
 from mcplint.analysis.domain.taint import (
-    SERIALISED,
     Tracer,
     Visit,
     is_opaque,
@@ -30,9 +29,7 @@ from mcplint.analysis.domain.values import (
     RESULT,
     UNKNOWN,
     Choice,
-    Closure,
     Obj,
-    Typed,
     Unknown,
     Value,
     atoms,
@@ -43,8 +40,8 @@ from mcplint.analysis.domain.values import (
 )
 from mcplint.checks.arguments import fields
 from mcplint.checks.data_trace import Source
+from mcplint.checks.leaks.masks import is_masked
 from mcplint.checks.leaks.surroundings import Surroundings
-from mcplint.models.vocabulary import WORDS
 from mcplint.project.secret_names import is_secret_name, words_of
 
 
@@ -129,31 +126,11 @@ def _bound_secret(visit: Visit) -> str:
     return next(filter(_as_key, (name for name in texts if name not in visit.hidden)), "")
 
 
-def _is_hidden(visit: Visit) -> bool:
-    """Tell whether the data is declared as a flag or number, or may be swapped for a mask."""
+def _is_one_of_many(visit: Visit) -> bool:
+    """Tell whether a value may be whichever word a parser has come to, and so go elsewhere too."""
     value = visit.value
-    if visit.members:
-        return False
-    if type(value) is Choice:
-        parts = (p for a in map(original, atoms(value)) for p in getattr(a, "inputs", ()) or [a])
-        return any(WORDS.secrets.masks.search(text_of(part) or "") for part in parts)
-    typed = getattr(value, "type", None)
-    return type(typed) is Typed and typed.node.shape == "scalar" and not typed.node.is_text
-
-
-def _has_replacer(visit: Visit) -> bool:
-    """Tell whether a serialiser is given a function or a list that picks the fields."""
-    value = visit.value
-    if type(value) is not Unknown or value.mark not in SERIALISED:
-        return False
-    return any(type(x) is Closure or getattr(x, "kind", "") == "list" for x in value.inputs[1:2])
-
-
-def _is_any_word(value: Value) -> bool:
-    """Tell whether a value is, or is cut from, whichever word of a list a parser has come to."""
-    if type(value) is Unknown and value.origin is RESULT:
-        value = original(receiver_of(value) or value)
-    return type(value) is Unknown and (value.role == "word" or value.member == ELEMENT)
+    is_bare = type(value) is Unknown and not value.setting and not visit.members
+    return is_bare and not _is_argument(value) and any(type(v.value) is Choice for v in visit.way())
 
 
 def _identity(visit: Visit) -> object:
@@ -176,7 +153,7 @@ class Credentials:
 
     @cached_property
     def _used(self) -> dict[object, str]:
-        return {_identity(visit): visit.alias for visit in self._handed}
+        return {_identity(v): v.alias for v in self._handed if not _is_one_of_many(v)}
 
     @cached_property
     def _headers(self) -> set[Value]:
@@ -196,11 +173,8 @@ class Credentials:
         runs |= {call.run: None for call in visit.entered if type(call.run) is Summary}
         for run in runs:
             if run not in self._taken:
-                given = [
-                    run.result,
-                    *run.writes.values(),
-                    *(v for s in run.steps if s.effect for v in s.effect.data),
-                ]
+                used = (value for step in run.steps if step.effect for value in step.effect.data)
+                given = [run.result, *run.writes.values(), *used]
                 data = [Visit(read, run) for value in given for read in _keyed(value)]
                 self._taken[run] = list(filter(_is_outside, self._tracer.search(data, _is_outside)))
         for taken in (*self._handed, *(each for run in runs for each in self._taken[run])):
@@ -258,7 +232,7 @@ class Credentials:
             return ""  # Unless it is a setting, it is mostly a mere address.
         if _is_argument(value) and not is_secret_variable(name):
             name = ""  # A tool's `token` is as often a coin or a word.
-        if not name and value is not UNKNOWN and not _is_any_word(value):
+        if not name and value is not UNKNOWN:
             name = self._used.get(_identity(visit), "")
         if name and type(value) is Unknown and value.origin is RESULT and not visit.members:
             return "" if self._is_made_from_one(value, visit) else name
@@ -270,12 +244,7 @@ class Credentials:
         if not name:
             what = self._in_record(visit, around)
             return Source(what, getattr(value, "site", None)) if what else None
-        if around.may_skip(value) or any(map(_is_hidden, visit.way())):
-            return None
-        keys = {each.key for each in visit.way() if is_secret_name(each.key)}
-        if keys and (self._redacts or any(map(_has_replacer, visit.way()))):
-            return None
-        if any(map(around.overwrites, keys)):
+        if around.may_skip(value) or is_masked(visit, around, self._redacts):
             return None
         reads = (each.value for each in visit.way())
         read = next((v for v in reads if type(v) is Unknown and v.origin is MEMBER), None)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 from functools import cached_property
 
+from mcplint.analysis.domain.guards import Guard
 from mcplint.analysis.domain.summary import Summary
+from mcplint.analysis.domain.taint import is_empty
 from mcplint.analysis.domain.values import Choice, Site, Unknown, Value
 from mcplint.ir import nodes as n
 from mcplint.ir.traverse import descendants
@@ -47,9 +49,12 @@ def _failing_arms(node: n.Base) -> list[list[n.Node]]:
 class Surroundings:
     def __init__(self, run: Summary, site: Site) -> None:
         self._run, self._site = run, site
+        self.was_read = False
+        """A verdict may rest on it, and so does not hold for another call with the same data."""
 
     @cached_property
     def _body(self) -> list[n.Node]:
+        self.was_read = True
         source, func = self._run.site[0], self._run.func
         return source.body_of(func) if func else source.body
 
@@ -99,6 +104,11 @@ class Surroundings:
                 texts += _spellings(node.value)
         names = [self._run.name, os.path.basename(self._site[0].path)]
         return _speaks_of(WORDS.logs.files, names + [text for text in texts if " " not in text])
+
+    def rules_out(self, value: Value, guard: Guard) -> bool:
+        """Tell whether the call is only made when a value is empty."""
+        self.was_read |= (empty := is_empty(value, guard))
+        return empty
 
     def overwrites(self, key: str) -> bool:
         """Tell whether the function puts a constant under a key, in whatever record."""
