@@ -9,6 +9,7 @@ stronger.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 Claims = frozenset[tuple[object, bool]]
 Guard = dict[int, Claims]
@@ -60,6 +61,17 @@ def conjoin(left: Guard, right: Guard) -> Guard:
     return both
 
 
+@lru_cache(maxsize=4096)
+def _following(claims: Claims, others: Claims) -> Claims:
+    """Give those of `others` that follow from `claims`, apart from the ones that they share.
+
+    A long switch makes many claims of inequality, from which nothing else follows.
+    """
+    telling = frozenset(pair for pair in claims if pair[1] or pair[0] is TRUTHY)
+    rest = others - claims if telling else ()
+    return frozenset(pair for pair in rest if implied(telling, pair[0]) is pair[1])
+
+
 def common(guards: Sequence[Guard]) -> Guard:
     """Give what holds whichever of the guards does."""
     kept_so_far = guards[0]
@@ -75,11 +87,7 @@ def common(guards: Sequence[Guard]) -> Guard:
                 continue
             if theirs is ours or subject == OPT_IN or theirs == ours:
                 shared[subject] = ours
-            elif kept := frozenset(
-                (const, holds)
-                for const, holds in ours | theirs
-                if implied(ours, const) is holds and implied(theirs, const) is holds
-            ):
+            elif kept := ours & theirs | _following(ours, theirs) | _following(theirs, ours):
                 shared[subject] = kept
         kept_so_far = shared
     return kept_so_far
