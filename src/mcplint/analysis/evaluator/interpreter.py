@@ -143,7 +143,7 @@ def _call(w: Walk, node: n.Call) -> Value:
     w.host.calling(call.site)
     if node.types:
         call.types = [Typed(type_, w.scope) for type_ in node.types]
-    lent = references.lent(node, call.args) if w.semantics.has_references else ()
+    lent = references.lent(node, callee, call.args) if w.semantics.has_references else ()
     result = calls.call(w, callee, call) if w.alive else UNKNOWN
     for loan in lent:
         references.taken_back(w, loan, callee)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mcplint.analysis.domain.values import (
+    FOREIGN,
     REST,
     UNKNOWN,
     Atom,
@@ -131,11 +132,13 @@ class Loan(Identity):
     before: dict[str, Value]
 
 
-def lent(call: n.Call, args: Sequence[Value]) -> list[Loan]:
+def lent(call: n.Call, callee: Value, args: Sequence[Value]) -> list[Loan]:
+    """List the addresses that a call takes. For an unknown library, any instance may be one."""
+    is_foreign = type(callee) is Unknown and callee.path == FOREIGN
     return [
         Loan(value, contents(value))
         for node, value in zip(call.args, args, strict=False)
-        if type(node) is n.Ref and type(value) is Obj
+        if type(value) is Obj and (type(node) is n.Ref or (is_foreign and value.cls and not value.code))
     ]
 
 

@@ -36,19 +36,22 @@ def environment(w: Walk, name: str, default: Value | None, site: Site | None) ->
     return _unless_assigned(w, unknown)
 
 
+def _either(old: Value | None, new: Value) -> Value:
+    """Give the default of an option that is declared again."""
+    if old is None or old is new:
+        return new
+    if has_behaviour(old) or has_behaviour(new):
+        return union([old, new])
+    return new if [*map(signature, atoms(old))] == [*map(signature, atoms(new))] else UNKNOWN
+
+
 def declare(w: Walk, names: list[str], default: Value) -> None:
     """Note an option's default under each of its spellings."""
-    for name in names:
-        for word in re.findall(r"(?<![\w<\[-])-{0,2}[A-Za-z][\w-]*", name):
-            key, value = plain(word), default
-            old = w.heap.options.get(key)
-            if old is not None and (has_behaviour(old) or has_behaviour(value)):
-                value = union([old, value])
-            elif old is not None and list(map(signature, atoms(old))) != [
-                signature(a) for a in atoms(value)
-            ]:
-                value = UNKNOWN
-            w.heap.options[key] = value
+    words = re.findall(r"(?<![\w<\[-])-{0,2}[A-Za-z][\w-]*", " ".join(names))
+    known = {key: w.heap.options.get(key) for key in map(plain, words)}
+    # A helper that declares all options has many names, and few different defaults.
+    joined = {old: _either(old, default) for old in set(known.values())}
+    w.heap.options.update((key, joined[old]) for key, old in known.items())
 
 
 def option(w: Walk, name: str, fallback: Value | None = None) -> Value:
