@@ -29,13 +29,18 @@ class Written(Language, Source):
         return Span(self.path)
 
 
-def evaluate(*body):
-    """Give what the last node may be: constants, `?`, and a setting's default in a tuple."""
+def walk(*body):
     language = Written(Project("/"))
-    language.body = [*body[:-1], let("result", body[-1])]
+    language.body = list(body)
     w = Walk(language, Models([]), Program("/main"), Host())
     modules.load(w, Module("/main"), w.frame.summary.site, True)
-    return set(map(shown, atoms(w.heap.modules["/main", True].scope.cells["result"].value)))
+    return w
+
+
+def evaluate(*body):
+    """Give what the last node may be: constants, `?`, and a setting's default in a tuple."""
+    scope = walk(*body[:-1], let("result", body[-1])).heap.modules["/main", True].scope
+    return set(map(shown, atoms(scope.cells["result"].value)))
 
 
 def shown(atom):
@@ -103,6 +108,15 @@ def test_a_tag_gives_a_filled_field_its_default():
 def test_parts_of_own_and_outside_results(index, expected):
     either = n.If(OPEN, [n.Items([A, B])], [n.Const("first")])
     assert evaluate(n.Part(either, index)) == expected
+
+
+@pytest.mark.parametrize(
+    ("error", "fails"), [(n.Record([]), True), (n.Const(None), False), (OPEN, False)]
+)
+def test_a_return_that_surely_gives_an_error(error, fails):
+    giving = func(n.Return(n.Items([A, error]), error=1))
+    (context,) = walk(call(giving)).memos[giving].contexts.values()
+    assert (context.summaries[0].succeeds is not None) is fails
 
 
 def test_concurrent_code_may_not_have_run_yet():

@@ -93,6 +93,8 @@ class Call(Base):
     """Generic arguments."""
     awaited: bool = False
     """Other code may run before its result is there."""
+    on_failure: Literal["", "fails", "exits"] = ""
+    """If it returns an error, the caller at once gives up too, or ends the process."""
 
 
 class Record(Base):
@@ -355,6 +357,8 @@ class With(Base):
 
 class Return(Base):
     value: Node | None = None
+    error: int | None = None
+    """Which of the results is an error unless it is null. A single result is the first."""
 
 
 class Yield(Base):

@@ -16,7 +16,7 @@ from mcplint.analysis.domain.guesses import Guess
 from mcplint.analysis.domain.summary import Effect, Step, Summary
 from mcplint.analysis.domain.values import Identity
 
-ALL, SERVING, RETURNING, THROWING = range(4)
+ALL, SERVING, RETURNING, SUCCEEDING, THROWING = range(5)
 
 
 class Chain(Identity):
@@ -74,16 +74,24 @@ def _leading_to(ends: Iterable[Step]) -> set[Step]:
     return found
 
 
+def _ending(step: Step, mode: int) -> int:
+    """Tell how a call has to end for its caller to go on in the way that `mode` asks for."""
+    if step.throws:
+        return THROWING
+    must_succeed = step.on_failure == "exits" or (step.on_failure and mode in (SERVING, SUCCEEDING))
+    return SUCCEEDING if must_succeed else RETURNING
+
+
 def _live(summary: Summary, mode: int) -> Iterable[tuple[Step, int]]:
     if mode == ALL:
         return ((step, ALL) for step in summary.steps)
     if mode == SERVING:
         ahead = _leading_to(b for step in summary.steps if step.serves for b in step.before)
+    elif mode == SUCCEEDING and summary.succeeds is not None:
+        ahead = _leading_to(summary.succeeds)
     else:
-        ahead = _leading_to((summary.returns if mode == RETURNING else summary.throws) or ())
-    found = [
-        (step, THROWING if step.throws else RETURNING) for step in summary.steps if step in ahead
-    ]
+        ahead = _leading_to((summary.throws if mode == THROWING else summary.returns) or ())
+    found = [(step, _ending(step, mode)) for step in summary.steps if step in ahead]
     if mode != SERVING:  # A revision may have added these.
         found += [(step, ALL) for step in summary.steps if step.served]
     else:

@@ -66,6 +66,8 @@ class Step(Identity):
     serves: bool = False
     throws: bool = False
     """It stands for the callee's ending in an exception."""
+    on_failure: str = ""
+    """As the call has it."""
     label: Label | None = None
     """It is outside code that makes this call. A trace may begin here."""
     guess: Guess | None = None
@@ -95,6 +97,8 @@ class Summary(Activation):
     serves: bool = False
     returns: tuple[Step, ...] | None = None
     """Its last steps when it returns. None if it never does."""
+    succeeds: tuple[Step, ...] | None = None
+    """Those of them after which it may return no error, if that is not all."""
     returns_serving: bool = False
     throws: tuple[Step, ...] | None = None
     result: Value = field(default_factory=lambda: UNKNOWN)

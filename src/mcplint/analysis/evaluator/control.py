@@ -76,7 +76,7 @@ def branch(w: Walk, node: n.If) -> Value:
         len(paths) == 1
         and OPT_IN in w.guard
         and OPT_IN not in fork.guard
-        and (all(path.kind == "throw" for path in exits[left:]))
+        and (all(path.kind in ("throw", "fail") for path in exits[left:]))
     ):
         # A setting without which the code fails is required, not opted into.
         w.guard = without(w.guard, OPT_IN)
@@ -127,6 +127,15 @@ def logic(w: Walk, node: n.Logic, only_truth: bool = False) -> Value:
     if len(paths) == 2 and w.served == fork.served:
         w.guard = fork.guard
     return value
+
+
+def returning(w: Walk, node: n.Return) -> Value:
+    """Before serving, a return that surely gives an error is told apart from the others."""
+    value = interpreter.evaluate(w, node.value) if node.value else NONE
+    if node.error is None or w.served:
+        return w.leave("return", value)
+    error = containers.item(w, value, Const(node.error)) if node.error else value
+    return w.leave("return" if conditions.test(w, error, None)[0] is not None else "fail", value)
 
 
 def _take(w: Walk, since: int, *kinds: str) -> list[Path]:

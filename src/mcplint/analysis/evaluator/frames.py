@@ -37,6 +37,9 @@ def finish(w: Walk, frame: Frame) -> None:
             summary.throws = tuple(dict.fromkeys(step for path in thrown for step in path.last))
         returned = [path for path in frame.exits if path.kind != "throw"]
         w.arm(fork, returned)
+        if any(path.kind == "fail" for path in returned):
+            lasts = (path.last for path in returned if path.kind != "fail")
+            summary.succeeds = tuple(dict.fromkeys(step for last in lasts for step in last))
         summary.result = w.resume(returned, ALWAYS, None)
     if w.alive:
         summary.returns, summary.returns_serving = w.last, w.served

@@ -145,6 +145,9 @@ def _call(w: Walk, node: n.Call) -> Value:
         call.types = [Typed(type_, w.scope) for type_ in node.types]
     lent = references.lent(node, callee, call.args) if w.semantics.has_references else ()
     result = calls.call(w, callee, call) if w.alive else UNKNOWN
+    for step in w.last if node.on_failure else ():
+        if step.site == call.site:
+            step.on_failure = node.on_failure
     for loan in lent:
         references.taken_back(w, loan, callee)
     if node.awaited and w.alive:
@@ -330,7 +333,7 @@ EVALUATORS: dict[type, Callable[[Walk, Any], Value]] = {
     n.Try: lambda w, node: control.attempt(w, node),
     n.With: lambda w, node: control.within(w, node),
     n.Yield: lambda w, node: control.produce(w, node),
-    n.Return: lambda w, node: w.leave("return", evaluate(w, node.value) if node.value else NONE),
+    n.Return: lambda w, node: control.returning(w, node),
     n.Throw: lambda w, node: w.leave("throw", evaluate(w, node.value) if node.value else UNKNOWN),
     n.Jump: lambda w, node: w.leave(node.kind + node.label),
 }

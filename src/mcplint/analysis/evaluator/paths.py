@@ -47,7 +47,7 @@ class Path(Identity):
     served: bool
     value: Value = field(default_factory=lambda: NONE)
     kind: str = ""
-    """How it left early: `return`, `throw`, or `break` or `continue` with any label."""
+    """How it left early: `return`, `fail`, `throw`, or `break` or `continue` with any label."""
 
 
 class Frame(Identity):
@@ -160,7 +160,7 @@ class Paths:
     def leave(self, kind: str, value: Value = NONE) -> Value:
         if self.alive:
             path = self.capture(self.frame.fork, value, kind)
-            if path.writes and kind == "return" and not self.frame.captured:
+            if path.writes and kind in ("return", "fail") and not self.frame.captured:
                 local = self.scope.cells
                 path.writes = {c: v for c, v in path.writes.items() if local.get(c.name) is not c}
             self.frame.exits.append(path)

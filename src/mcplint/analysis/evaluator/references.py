@@ -138,7 +138,8 @@ def lent(call: n.Call, callee: Value, args: Sequence[Value]) -> list[Loan]:
     return [
         Loan(value, contents(value))
         for node, value in zip(call.args, args, strict=False)
-        if type(value) is Obj and (type(node) is n.Ref or (is_foreign and value.cls and not value.code))
+        if type(value) is Obj
+        and (type(node) is n.Ref or (is_foreign and value.cls and not value.code))
     ]
 
 
