@@ -47,6 +47,8 @@ class Context(Struct, Lowering):
     """The local types in sight. Nothing is known of a type parameter."""
     iota: int = 0
     results: list[tuple[str, Type | None]] = []
+    gives_error: bool = False
+    """The last result is an error."""
     deferred: list[tuple[Name, Node]] = []
     label: str = ""
     """That of the loop which is about to be lowered."""

@@ -66,6 +66,7 @@ def _body(
     if block is None:  # It is written in assembly, or linked by name.
         return [n.Return(n.Opaque([]))]
     body: list[n.Node] = []
+    cx.gives_error = bool(results) and word(results[-1][1]) == "error"
     for own, type_ in results:
         variable = cx.declare(own) if own else None
         cx.results.append((variable.id if variable else "", types.declared(cx, type_)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import reduce
+from itertools import pairwise
 
 from mcplint.ir import nodes as n
 from mcplint.languages.go import types
@@ -19,6 +20,7 @@ from mcplint.languages.go.context import (
     word,
 )
 from mcplint.languages.go.expressions import helper
+from mcplint.languages.go.failures import note_check
 from mcplint.languages.lowering import while_loop
 from mcplint.languages.treesitter import position
 
@@ -31,7 +33,10 @@ def _statements(cx: Context, owner: Syntax | None) -> list[n.Node]:
     """Lower the statements of a block or a case."""
     listed = [each for each in parts(owner) if each.type in ("statement_list", "ERROR")]
     with cx.scope():
-        return [cx.lower(statement) for each in listed for statement in parts(each)]
+        body = [cx.lower(statement) for each in listed for statement in parts(each)]
+    for statement, following in pairwise(body):
+        note_check(cx, statement, following)
+    return body
 
 
 def _initialiser(cx: Context, node: Syntax) -> list[n.Node]:
@@ -53,17 +58,23 @@ def _if(cx: Context, node: Syntax) -> n.Node:
         before, test = _initialiser(cx, node), cx.field(node, "condition")
         then, other = _statements(cx, field(node, "consequence")), field(node, "alternative")
         orelse = [cx.lower(other)] if other and other.type != "block" else _statements(cx, other)
-    return _after(before, n.If(test, then, orelse, position(node.children[0])))
+    branch = n.If(test, then, orelse, position(node.children[0]))
+    for statement in before:
+        note_check(cx, statement, branch)
+    return _after(before, branch)
 
 
 @lowers("return_statement")
 def _return(cx: Context, node: Syntax) -> n.Node:
     values = cx.each(parts(next(iter(parts(node)), None)))
     values = values or [n.Name(name) for name, _ in cx.results if name]
+    error = len(cx.results) - 1 if cx.gives_error else None
+    if cx.gives_error and values and type(last := values[-1]) is n.Call:
+        last.on_failure = "fails"
     if len(values) > 1:
         typed = [types.cast(it, type_) for it, (_, type_) in zip(values, cx.results, strict=False)]
-        return n.Return(n.Items(typed or values, position(node)))
-    return n.Return(values[0] if values else None)
+        return n.Return(n.Items(typed or values, position(node)), error)
+    return n.Return(values[0] if values else None, error)
 
 
 @lowers("break_statement", "continue_statement")
