@@ -38,6 +38,8 @@ class Type(Base):
     is_text: bool = False
     """For `scalar`: it can be any text, as a number, a literal or a pattern cannot."""
     never_null: bool = False
+    arity: int | None = None
+    """For the type of a function: how many parameters it has."""
 
 
 class Const(Base):

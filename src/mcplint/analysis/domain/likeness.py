@@ -1,111 +1,218 @@
 """Tells whether a new value can send a run any way that the known ones could not.
 
 Evaluating a function again makes new closures and containers, so comparing by identity would never
-settle. These are alike if they come from the same code and what they hold is alike.
+settle. Values are compared by their points-to graphs instead, in which an atom stands for all that
+the same code has made. A value is covered if it adds no edge.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.values import (
     Atom,
+    Choice,
     Class,
     Closure,
+    Const,
+    Identity,
     Obj,
     Scope,
     Unknown,
     Value,
     atoms,
     by_signature,
-    captured,
     has_behaviour,
-    holds_code,
+    signature,
 )
 
+_ANY_DATA = "any data"
 
-def covers(known: Value | None, new: Value | None, depth: int) -> bool:
-    if known is new or not depth:
-        return True
-    if known is None or new is None:
-        return type(new) is Unknown and not has_behaviour(new)
-    signatures = by_signature(known)
-    added = [pair[0] for mark, pair in by_signature(new).items() if mark not in signatures]
-    if not added:
-        return True
-    old = atoms(known)
-    vague = any(type(atom) is Unknown and not atom.setting for atom in old)
-    kin: dict[object, list[Atom]] = {}
-    for atom in old if any(map(has_behaviour, added)) else ():
-        kin.setdefault(_kind(atom), []).append(atom)
-    for atom in added:
-        if has_behaviour(atom):
-            # Nested tables multiply the comparisons, so a table of data is compared shallowly.
-            same = kin.get(_kind(atom), [])
-            inner = (
-                depth - 1
-                if len(same) <= current_limits().guarded_options or holds_code(atom)
-                else min(depth - 1, 1)
-            )
-            if not any(_alike(each, atom, inner) for each in same):
-                return False
-        elif not vague and (type(atom) is not Obj or Obj not in map(type, old)):
-            return False
-    return True
+
+class _Graph(Identity):
+    edges: set[tuple[object, object]]
+    """Each place in a holder, with the kind of an atom that is there."""
+    data: set[tuple[object, object]]
+    """The same for the plain data that closures have captured."""
+    tables: set[Obj]
+    """The wide containers that it reaches. They are mostly shared, so are not looked into."""
+
+
+def _definition(atom: Atom) -> object:
+    """Give the code of a function, a class or an instance."""
+    if type(atom) is Closure:
+        return atom.func
+    cls = atom.cls if type(atom) is Obj else atom.type if type(atom) is Unknown else atom
+    return cls.scopes[0][0] if type(cls) is Class else None
 
 
 def _kind(atom: Atom) -> object:
     """Give equal results for atoms that the same code has made."""
-    if type(atom) is Closure:
-        return atom.func
     if type(atom) is Obj:
-        return atom.cls.scopes[0][0] if atom.cls else (atom.site, atom.module)
+        if atom.cls is None:
+            return atom.site, atom.module
+        # Any instance of a class stands for the others, unless it holds code of its own.
+        return atom if atom.code else atom.cls.scopes[0][0]
     if type(atom) is Unknown:
-        return atom.type.scopes[0][0] if type(atom.type) is Class else atom.path
-    return (atom.scopes[0][0],) if type(atom) is Class else None
+        return _definition(atom) or atom.path
+    return atom.func if type(atom) is Closure else (_definition(atom),)
 
 
-def same_surroundings(known: Scope | None, new: Scope | None, depth: int) -> bool:
-    """Tell whether a function's scope and those around it were made with alike arguments."""
-    while known is not new and known is not None and new is not None:
-        pairs = zip(known.arguments or (), new.arguments or (), strict=False)
-        if len(known.arguments or ()) != len(new.arguments or ()):
-            return False
-        if not all(covers(a, b, depth) for a, b in pairs):
-            return False
-        known, new = known.parent, new.parent
-    return known is new
+def _data_kind(atom: Atom) -> object:
+    if type(atom) is Unknown and not atom.setting:
+        return _ANY_DATA
+    return Obj if type(atom) is Obj else signature(atom)
 
 
-def _alike(known: Atom, new: Atom, depth: int) -> bool:
-    """Compare what two atoms of one kind hold."""
-    if type(known) is Closure and type(new) is Closure:
-        pairs = zip((known.this, *known.bound), (new.this, *new.bound), strict=False)
-        alike = all(covers(a, b, depth) for a, b in pairs)
-        return alike and same_surroundings(known.scope, new.scope, depth)
-    if type(known) is Unknown and type(new) is Unknown:
-        return covers(known.stream, new.stream, depth) and covers(known.wraps, new.wraps, depth)
-    if type(known) is not Obj or type(new) is not Obj or new.cls:
-        # Any instance of a class stands for the others, unless they hold code of their own.
-        return type(known) is Unknown or type(new) is not Obj or not new.code
-    return all(
-        covers(known.cells[name].value if name in known.cells else None, cell.value, depth)
-        for name, cell in new.cells.items()
-        if cell.value is not None and has_behaviour(cell.value)
+def _is_table(obj: Obj) -> bool:
+    wide = current_limits().wide_choice
+    return len(obj.cells) > wide or any(
+        type(cell.value) is Choice and len(cell.value.options) > wide for cell in obj.cells.values()
     )
 
 
-def definitions(values: Iterable[Value | None], depth: int) -> Iterator[object]:
-    """Give the functions and classes that values are or hold."""
-    for atom in (atom for value in values for atom in atoms(value)) if depth else ():
-        cls = atom.cls if type(atom) is Obj else atom.type if type(atom) is Unknown else atom
-        if type(cls) is Class:
-            yield cls.scopes[0][0]
-        if type(atom) is Closure:
-            yield atom.func
-            yield from definitions((*captured(atom), *atom.bound), depth - 1)
-        elif type(atom) is Unknown:
-            yield from definitions([atom.wraps], depth - 1)
-        elif type(atom) is Obj and atom.code and atom.kind != "module":
-            yield from definitions((cell.value for cell in atom.cells.values()), depth - 1)
+def _captured(closure: Closure) -> Iterator[Value | None]:
+    yield closure.this
+    scope: Scope | None = closure.scope
+    while scope is not None:
+        yield from scope.arguments or ()
+        scope = scope.parent
+    yield from closure.bound
+
+
+def _held(atom: Atom) -> Iterable[tuple[object, Value | None]]:
+    """List what an atom holds, each under its place."""
+    if type(atom) is Closure:
+        return enumerate(_captured(atom))
+    if type(atom) is Unknown:
+        return enumerate((atom.stream, atom.wraps))
+    if type(atom) is Obj and atom.kind != "module":
+        return [(name, c.value) for name, c in atom.cells.items() if type(c.value) is not Const]
+    return ()
+
+
+def _graph(root: Atom) -> _Graph:
+    graph = _Graph(set(), set(), set())
+    seen, level = {root}, [root]
+    for _ in range(current_limits().likeness_depth):
+        holders, level = level, []
+        for holder in holders:
+            if type(holder) is Obj and holder.cls is not None:
+                continue
+            kind = _kind(holder)
+            for place, value in _held(holder):
+                for atom in atoms(value):
+                    if has_behaviour(atom):
+                        graph.edges.add(((kind, place), _kind(atom)))
+                        if (
+                            type(atom) is Obj
+                            and atom.kind in ("record", "list")
+                            and _is_table(atom)
+                        ):
+                            graph.tables.add(atom)
+                        elif atom not in seen:
+                            seen.add(atom)
+                            level.append(atom)
+                    elif type(holder) is not Obj:
+                        graph.data.add(((kind, place), _data_kind(atom)))
+    return graph
+
+
+def _joined(graphs: Sequence[_Graph]) -> _Graph:
+    whole = _Graph(set(), set(), set())
+    for graph in graphs:
+        whole.edges |= graph.edges
+        whole.data |= graph.data
+        whole.tables |= graph.tables
+    return whole
+
+
+class Likeness:
+    """Compares the values of one walk.
+
+    It keeps the graphs of known values. One that is out of date lacks edges, so it can only make a
+    value seem new.
+    """
+
+    def __init__(self) -> None:
+        self._graphs: dict[Atom, _Graph] = {}
+        self._kin: dict[Value, dict[object, list[Atom]]] = {}
+        self._pools: dict[tuple[Value, object], _Graph] = {}
+
+    def covers(self, known: Value | None, new: Value | None) -> bool:
+        if known is new:
+            return True
+        if known is None or new is None:
+            return type(new) is Unknown and not has_behaviour(new)
+        signatures = by_signature(known)
+        return all(
+            mark in signatures or self._has_like(known, atom, 1)
+            for mark, (atom, _) in by_signature(new).items()
+        )
+
+    def alike(self, known: Atom, new: Atom) -> bool:
+        return self._includes(self._known(known), _graph(new), 1)
+
+    def _has_like(self, known: Value, atom: Atom, depth: int) -> bool:
+        kin = self._by_kind(known)
+        if not has_behaviour(atom):
+            return _ANY_DATA in kin or (type(atom) is Obj and Obj in kin)
+        if type(atom) is Obj and atom.cls is not None:
+            same = kin.get(_definition(atom), ())
+            return any(type(each) is Unknown or not atom.code for each in same)
+        kind = _kind(atom)
+        if not (same := kin.get(kind, ())):
+            return False
+        if len(same) <= current_limits().guarded_options:
+            graphs = list(map(self._known, same))
+        else:
+            if (known, kind) not in self._pools:
+                self._pools[known, kind] = _joined(list(map(self._known, same)))
+            graphs = [self._pools[known, kind]]
+        graph = _graph(atom)
+        return any(self._includes(each, graph, depth) for each in graphs)
+
+    def _by_kind(self, known: Value) -> dict[object, list[Atom]]:
+        kin = self._kin.get(known)
+        if kin is None:
+            kin = self._kin[known] = {}
+            for atom in atoms(known):
+                kin.setdefault(_kind(atom), []).append(atom)
+                if type(atom) is Obj or type(atom) is Unknown:
+                    kin[_data_kind(atom)] = []
+        return kin
+
+    def _known(self, atom: Atom) -> _Graph:
+        graph = self._graphs.get(atom)
+        if graph is None:
+            graph = self._graphs[atom] = _graph(atom)
+        return graph
+
+    def _includes(self, known: _Graph, new: _Graph, depth: int) -> bool:
+        if not new.edges <= known.edges:
+            return False
+        if not all((place, _ANY_DATA) in known.data for place, _ in new.data - known.data):
+            return False
+        return depth >= current_limits().table_depth or all(
+            any(self._has_like(old, table, depth + 1) for old in known.tables)
+            for table in new.tables - known.tables
+        )
+
+
+def definitions(value: Value) -> list[object]:
+    """List the functions and classes that a value is or holds outside tables, nearest first."""
+    level = seen = dict.fromkeys(atoms(value))
+    for _ in range(current_limits().likeness_depth):
+        level = {
+            atom: None
+            for holder in level
+            if type(holder) is not Obj or (holder.code and not _is_table(holder))
+            for _, held in _held(holder)
+            for atom in atoms(held)
+            if atom not in seen and has_behaviour(atom)
+        }
+        if not level:
+            break
+        seen = seen | level
+    return list(dict.fromkeys(filter(None, map(_definition, seen))))

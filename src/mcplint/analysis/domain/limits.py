@@ -78,6 +78,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     other. The next allows for all their values."""
     likeness_depth: int = 4
     """How far into closures and containers a new value is compared with the known ones."""
+    table_depth: int = 3
+    """The same for wide containers inside each other."""
 
     # Serving.
     rounds: int = 100

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
+from operator import itemgetter
 from typing import Literal, Union
 
 from msgspec import Struct
@@ -331,6 +332,8 @@ def note_content(obj: Obj, value: Value) -> None:
 
 def signature(atom: Atom) -> object:
     """Give equal results for atoms that behave alike, and None for plain unknown data."""
+    if type(atom) is Obj:
+        return atom
     if type(atom) is Const:
         return type(atom.value), atom.value
     if type(atom) is Unknown:
@@ -400,20 +403,23 @@ def hold(value: Value, name: str, site: Site) -> None:
 def choose(alternatives: Iterable[tuple[Value, Guard]], key: int = 0) -> Value:
     """Make one value of several, each of which arises under its guard."""
     pairs = list(alternatives)
-    limit = current_limits().wide_choice
-    for wide, guard in pairs:
-        if type(wide) is Choice and len(wide.options) > limit and OPT_IN not in guard:
-            # A table is joined many times and seldom grows, so only what is new is looked at.
-            known = by_signature(wide)
-            fresh = [
-                (atom, inner | only_opt_in(own))
-                for value, own in pairs
-                if value is not wide
-                for mark, (atom, inner) in by_signature(value).items()
-                if mark not in known or known[mark][0] is not atom or known[mark][1] != inner
-            ]
-            return widen(wide, _merge(fresh)) if fresh else wide
-    return _merge(pairs, key)
+    wide, width = None, current_limits().wide_choice
+    for value, guard in pairs:
+        if type(value) is Choice and len(value.options) > width and OPT_IN not in guard:
+            wide, width = value, len(value.options)
+    if wide is None:
+        return _merge(pairs, key)
+    # A table is joined many times and seldom grows, so only what is new is looked at.
+    known = by_signature(wide)
+    is_plain = not any(map(itemgetter(1), wide.options))
+    fresh = [
+        (atom, inner | only_opt_in(own))
+        for value, own in pairs
+        if value is not wide and not (is_plain and by_signature(value).keys() <= known.keys())
+        for mark, (atom, inner) in by_signature(value).items()
+        if mark not in known or OPT_IN in known[mark][1]
+    ]
+    return widen(wide, _merge(fresh)) if fresh else wide
 
 
 def _merge(alternatives: Iterable[tuple[Value, Guard]], key: int = 0) -> Value:

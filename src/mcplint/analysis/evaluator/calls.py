@@ -171,6 +171,8 @@ def fit(w: Walk, closure: Closure, given: Call) -> int:
         for param in params[len(args) :]
     ):
         return 0
+    if closure.overloaded and given.types and len(given.types) != len(closure.func.generics):
+        return 1
     for param, arg in zip(params, args, strict=False):
         shape = param.type.shape if param.type and param.kind != "rest" else None
         if shape == "scalar" and type(arg) in (Obj, Closure):
@@ -178,11 +180,23 @@ def fit(w: Walk, closure: Closure, given: Call) -> int:
         if shape in ("list", "record") and type(arg) is Const and arg is not NONE:
             return 1
         if shape == "named" and param.type and closure.overloaded:
+            if not _suits(closure.func, param.type, arg):
+                return 1
             wanted = declared_types.resolve(w, Typed(param.type, closure.scope))
             is_text = text_of(arg) or (type(arg) is Unknown and arg.origin is TEXT)
             if is_text or (type(wanted) is Class and not declared_types.may_be(w, arg, wanted)):
                 return 1
     return 2
+
+
+def _suits(func: n.Func, typed: n.Type, arg: Value) -> bool:
+    """A function prefers a parameter of its own arity to one of any type, and only it fits one."""
+    if type(arg) is not Closure:
+        return typed.arity is None or type(arg) is not Obj
+    if typed.arity is None:
+        return type(typed.name) is not n.Name or typed.name.id not in func.generics
+    params = arg.func.params[len(arg.bound) :]
+    return typed.arity == len(params)
 
 
 def invoke(w: Walk, closure: Closure, given: Call) -> Value:
@@ -238,7 +252,7 @@ def invoke(w: Walk, closure: Closure, given: Call) -> Value:
     result = summary.result
     if type(result) is Unknown:
         result = _returned(result, summary, given.site)
-    elif type(result) is Choice:
+    elif type(result) is Choice and len(result.options) <= w.limits.wide_choice:
         each = [
             (
                 _returned(a, summary, given.site) if type(a) is Unknown and not a.is_named else a,

@@ -113,8 +113,6 @@ def elements(w: Walk, value: Value) -> Value:
             member_of(each, ELEMENT) if type(each) is Unknown and each.role == "spread" else each
             for each in fields(w, value).values()
         ]
-        if value.cls is not None:
-            found += classes.methods_of(w, value, value.cls)
         if len(found) == 1:
             return found[0]
         rows = [each for each in found if type(each) is Obj and each.kind != "instance"]
@@ -207,8 +205,12 @@ def item(w: Walk, container: Value, key: Value, at: int = 0) -> Value:
         if type(container) is Unknown and container.is_named and container.role != "argv":
             return members.get(w, container, ELEMENT, at)
         element = elements(w, container)
-        if type(container) is Obj and container.kind == "record" and not has_behaviour(element):
-            return merged(union([element, UNKNOWN]))
+        if type(container) is Obj and container.cls is not None:
+            return merged(union([element, *classes.methods_of(w, container, container.cls)]))
+        if type(container) is Obj and container.kind == "record":
+            if not has_behaviour(element):
+                return merged(union([element, UNKNOWN]))
+            contexts.demand_key(w, key)
         return element
     name = str(key.value)
     if type(container) is Obj and container.kind in ("record", "list"):
@@ -236,6 +238,8 @@ def put(w: Walk, container: Value, key: Value, value: Value, at: int = 0) -> Non
             members.put(w, container, name, value, at)
     else:
         add(w, container, value)
+        if type(container) is Obj and container.kind == "record" and has_behaviour(value):
+            contexts.demand_key(w, key)
         if type(container) is Unknown and container.path and has_behaviour(value):
             external.assign(w, container, ELEMENT, value, at)
 

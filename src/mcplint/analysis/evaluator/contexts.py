@@ -85,7 +85,7 @@ class Memo(Identity):
     demanded: set[int] = set()
     scopes: dict[Scope, Scope] = {}
     """For an inner function, each scope that it was made in, with the one that stands for it."""
-    scopes_holding: dict[frozenset[object], list[Scope]] = {}
+    scopes_holding: dict[frozenset[object], list[Closure]] = {}
     exact: int = 0
     general: int = 0
     by_code: int = 0
@@ -148,7 +148,8 @@ def _merged(w: Walk, memo: Memo, level: int, position: int, value: Value, exact:
     if not position and type(value) is Obj and value.building:
         return value
     if position in memo.demanded and exact is not None:
-        return _JOINED if level == SHARED else exact
+        is_name = type(value) is Const and len(memo.contexts) < w.limits.contexts
+        return _JOINED if level == SHARED and not is_name else exact
     if type(value) is Const and exact is not None and level == GENERAL:
         # An argument that takes only a few constants is a switch.
         cheap = memo.cost <= w.limits.small_function
@@ -160,7 +161,7 @@ def _merged(w: Walk, memo: Memo, level: int, position: int, value: Value, exact:
     if level == GENERAL or (level == CODE and not position and type(value) is not Choice):
         return _general(value)
     if level == CODE and is_code(value):
-        return _Joined(likeness.definitions([value], w.limits.likeness_depth))
+        return _Joined(likeness.definitions(value))
     return _JOINED
 
 
@@ -233,11 +234,11 @@ def find(
         if param is not value and type(param) is Unknown and param.edges is not None:
             param.edges.append(ArgumentEdge(value, site, w.frame.summary, w.guard, name))
             if type(identities[position]) is _Joined:
-                _join(w, context, position, value, position in memo.demanded)
+                _join(w, memo, context, position, value)
         elif type(param) is Obj or type(param) is Choice:
             edge = ArgumentEdge(value, site, w.frame.summary, w.guard, name)
             context.passed.setdefault(param, []).append(edge)
-    for position in memo.demanded:
+    for position in tuple(memo.demanded):  # It grows if the function calls itself.
         if position < len(values):
             demand(w, values[position])
     return context, level != EXACT and identities != exact
@@ -259,13 +260,13 @@ def representative(w: Walk, memo: Memo, closure: Closure) -> Closure:
     scope = closure.scope
     known = memo.scopes.get(scope)
     if known is None:
-        known, depth = scope, w.limits.likeness_depth
+        known = scope
         apart = w.limits.precise_contexts if memo.precise else w.limits.scopes * (not w.is_coarse)
         if len(memo.scopes) >= apart:
-            held = frozenset(likeness.definitions([closure], w.limits.callback_depth + 2))
-            alike = memo.scopes_holding.setdefault(held, [])
-            known = next((s for s in alike if likeness.same_surroundings(s, scope, depth)), scope)
-            alike += [scope] if known is scope else []
+            bare = Closure(closure.func, scope)
+            same = memo.scopes_holding.setdefault(frozenset(likeness.definitions(bare)), [])
+            known = next((each for each in same if w.likeness.alike(each, bare)), bare).scope
+            same += [bare] if known is scope else []
         memo.scopes[scope] = known
     return closure if known is scope else replace(closure, scope=known)
 
@@ -276,22 +277,25 @@ def _has_state(atom: Atom) -> bool:
     return type(atom) is Obj and atom.building
 
 
-def _join(w: Walk, context: Context, position: int, value: Value, demanded: bool) -> None:
-    known = context.values[position]
+def _join(w: Walk, memo: Memo, context: Context, position: int, value: Value) -> None:
+    known, added = context.values[position], []
+    demanded = position in memo.demanded
     for atom in atoms(value):
         if _has_state(atom) or (demanded and type(atom) is Obj):
             fresh = signature(atom) not in by_signature(known)
-            context.urgent |= fresh
+            context.urgent |= fresh and (type(atom) is Obj or memo.affects_streams or not w.round)
         elif not has_behaviour(atom):
             wanted = demanded or _general(atom) is not None
             variety = position, _variety(atom)
             fresh = wanted and variety not in context.joined
             context.joined.update([variety] if wanted else ())
         else:
-            fresh = not likeness.covers(known, atom, w.limits.likeness_depth)
+            fresh = not w.likeness.covers(known, atom)
         if fresh:
-            known = context.values[position] = Choice([*options(known), (atom, ALWAYS)])
-            context.outgrown = True
+            added.append((atom, ALWAYS))
+    if added:
+        context.values[position] = Choice([*options(known), *added])
+        context.outgrown = True
 
 
 def demand(w: Walk, value: Value) -> None:
@@ -307,6 +311,13 @@ def demand(w: Walk, value: Value) -> None:
                 pending += (edge.value for edge in atom.edges or ())
             elif atom.origin is not RESULT or atom.mark == "carries" or _is_from_text(w, atom):
                 pending += (*atom.inputs, *([atom.base] if atom.base else ()))
+
+
+def demand_key(w: Walk, key: Value) -> None:
+    """Note that a value picks code from a registry. Callers that name an entry get just that."""
+    edges = key.edges if type(key) is Unknown else None
+    if edges and type(edges[-1].value) is Const:
+        demand(w, key)
 
 
 def _is_from_text(w: Walk, result: Unknown) -> bool:

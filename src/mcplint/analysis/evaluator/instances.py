@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from mcplint.analysis.domain import likeness
 from mcplint.analysis.domain.guards import ALWAYS
 from mcplint.analysis.domain.values import (
     NONE,
@@ -50,15 +51,22 @@ def instantiate(w: Walk, cls: Class, given: calls.Call) -> Value:
     if obj is not None and obj.born >= w.frame.born:
         obj = None  # This very run has made it, in an earlier pass of a loop.
     made = cls.made
-    brings_code = any(map(is_code, (*given.args, *given.named.values())))
-    if obj is None and made and (not brings_code or len(made) >= w.limits.instances_with_code):
-        same = [other for other in made if other.site == given.site]
-        if len(same) >= w.limits.instances_per_place or len(made) >= w.limits.instances_per_class:
-            obj = (same or made)[-1]
-            obj.many = True
+    code = frozenset(
+        each
+        for arg in (*given.args, *given.named.values())
+        if is_code(arg)
+        for each in (None, *likeness.definitions(arg))
+    )
+    same = w.heap.instances.setdefault((cls, given.site, code), [])
+    plain = 1 if w.is_coarse else w.limits.instances_per_class
+    most = w.limits.instances_with_code if code else plain
+    if obj is None and (len(same) >= w.limits.instances_per_place or len(made) >= most):
+        obj = (same or made)[-1]
+        obj.many = True
     if obj is None:
         obj = w.frame.made[given.site, cls] = Obj("instance", {}, w.clock, given.site, cls)
         made.append(obj)
+        same.append(obj)
         for base in cls.mro:
             remember(base.instances, obj)
             for name in base.statics.cells if len(made) == 1 else ():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mcplint.analysis.domain.guards import subject_of
+from mcplint.analysis.domain.guards import Guard, subject_of
 from mcplint.analysis.domain.values import (
     NONE,
     REST,
@@ -74,6 +74,8 @@ def get(w: Walk, value: Value, name: str, at: int = 0, bind: bool = True) -> Val
         options = [pair for pair in conditions.possible(w, value) if pair[0] is not NONE]
         if len(options) > w.limits.guarded_options:
             shared, options = classes.shared_getters(w, options, name, at)
+            if len(options) > w.limits.wide_choice:
+                options = _telling(w, options, name)
         else:
             shared = []
         found_all = shared + [(get(w, atom, name, at, bind), guard) for atom, guard in options]
@@ -97,6 +99,25 @@ def get(w: Walk, value: Value, name: str, at: int = 0, bind: bool = True) -> Val
     if type(value) is Const and value.value is not None:
         return external.builtin(w, "text", value, name, at)
     return value if value is NONE else UNKNOWN
+
+
+def _telling(w: Walk, holders: list[tuple[Atom, Guard]], name: str) -> list[tuple[Atom, Guard]]:
+    """Of a table's instances that lack a member, keep one for each way of answering for it."""
+    kept: dict[object, tuple[Atom, Guard]] = {}
+    for pair in holders:
+        key: object = (atom := pair[0])
+        cls = atom.cls if type(atom) is Obj else atom.type if type(atom) is Unknown else None
+        if type(cls) is Class and cls.made and not classes.has_member(cls, name):
+            objects = [atom] if type(atom) is Obj else cls.made
+            w.read(cls.instances)
+            if not any(field(w, obj, name) for obj in objects):
+                parts = (a for obj in objects for a in atoms(field(w, obj, classes.OUTSIDE_PART)))
+                outside = frozenset(
+                    (a.path, a.stream, a.owner) for a in parts if type(a) is Unknown
+                )
+                key = classes.lookup(cls, w.semantics.on_missing_member), outside
+        kept.setdefault(key, pair)
+    return list(kept.values())
 
 
 def _of_object(w: Walk, obj: Obj, name: str, at: int, bind: bool) -> Value:

@@ -14,7 +14,6 @@ from collections.abc import Iterator
 
 from msgspec import field
 
-from mcplint.analysis.domain import likeness
 from mcplint.analysis.domain.summary import Summary
 from mcplint.analysis.domain.values import (
     FALSE,
@@ -123,7 +122,7 @@ def _holds(w: Walk, reads: dict[Cell, Value | None], exactly: bool = False) -> b
             return False
         known = covered.get((then, now))
         if known is None:
-            known = covered[then, now] = likeness.covers(then, now, w.limits.likeness_depth)
+            known = covered[then, now] = w.likeness.covers(then, now)
         if not known:
             return False
     return True
@@ -131,12 +130,12 @@ def _holds(w: Walk, reads: dict[Cell, Value | None], exactly: bool = False) -> b
 
 def _evaluate(w: Walk, evaluation: Evaluation, into: Summary | None = None) -> Summary:
     """Evaluate until recursive calls were taken to give all that the function turns out to."""
-    context, depth = evaluation.context, w.limits.likeness_depth
+    context = evaluation.context
     while True:
         summary = calls.evaluate(w, evaluation, into)
         outcome, result = context.outcome, summary.result
         recursed = outcome.value is not None and has_behaviour(result)
-        grown = recursed and not likeness.covers(outcome.value, result, depth)
+        grown = recursed and not w.likeness.covers(outcome.value, result)
         if grown:
             outcome.value = widen(outcome.value, result)
         if summary.serves or w.round or not (grown or context.outgrown):
@@ -185,7 +184,7 @@ def _revise(w: Walk, evaluation: Evaluation, summary: Summary) -> None:
     if returns is not None:  # Its earlier steps still come before its end.
         summary.returns = (*returns, *(summary.returns or ()))
     summary.throws = throws if summary.throws is None else (*(throws or ()), *summary.throws)
-    is_new = not likeness.covers(result, summary.result, w.limits.likeness_depth)
+    is_new = not w.likeness.covers(result, summary.result)
     summary.result = widen(result, summary.result) if is_new else result
     added = (summary.reads.keys() - reads.keys()) | (summary.writes.keys() - writes.keys())
     # Each run has objects of its own, whose cells are always new.

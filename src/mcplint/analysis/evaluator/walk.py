@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mcplint.analysis.domain.guards import Guard, impossible
+from mcplint.analysis.domain.likeness import Likeness
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.summary import LOOP, Effect, Summary
 from mcplint.analysis.domain.values import (
@@ -39,6 +40,8 @@ class Heap(Identity):
     classes: dict[str, Class] = {}
     """By their simple name, the first of each."""
     declared: dict[tuple[str, Source], Class] = {}
+    instances: dict[tuple[Class, Site, frozenset[object]], list[Obj]] = {}
+    """By class, the place that makes them, and the code that they are given."""
     methods: dict[str, Cell] = {}
     """The instances that have a method, by its name."""
     function_fields: dict[object, Obj] = {}
@@ -112,6 +115,7 @@ class Walk(Paths):
         self.heap = Heap()
         self.resolved = Resolved()
         self.coverage = Coverage()
+        self.likeness = Likeness()
         self.memos: dict[n.Func, Memo] = {}
         self.evaluations = 0
         """Runs of functions and modules: a measure of time that is the same on every machine."""

@@ -40,8 +40,11 @@ from mcplint.models.schema import Row
 _LATER, _MAYBE = Row(match="", callbacks="later"), Row(match="", callbacks="maybe")
 
 
-def functions(w: Process, value: Value, row: Row, depth: int = 0) -> Iterator[Atom]:
+def functions(
+    w: Process, value: Value, row: Row, depth: int = 0, seen: dict[Obj, int] | None = None
+) -> Iterator[Atom]:
     """Find what can be called in an argument, in the records and lists inside it too."""
+    seen = {} if seen is None else seen
     for atom, _ in conditions.possible(w, value):
         if type(atom) is Closure or (
             type(atom) is Class and row is not _LATER and row is not _MAYBE
@@ -49,7 +52,7 @@ def functions(w: Process, value: Value, row: Row, depth: int = 0) -> Iterator[At
             yield atom
         elif type(atom) is Unknown:
             if atom.wraps is not None:
-                yield from functions(w, atom.wraps, row, depth)
+                yield from functions(w, atom.wraps, row, depth, seen)
             elif (
                 not depth
                 and atom.is_named
@@ -65,9 +68,10 @@ def functions(w: Process, value: Value, row: Row, depth: int = 0) -> Iterator[At
         elif (
             type(atom) is Obj
             and (atom.code or (atom.has_behaviour and row is not _LATER and row is not _MAYBE))
-            and depth < w.limits.callback_depth
+            and depth < seen.get(atom, w.limits.callback_depth)
             and atom.kind != "module"
         ):
+            seen[atom] = depth
             for inner in containers.fields(w, atom).values():
                 yield from functions(
                     w,
@@ -78,6 +82,7 @@ def functions(w: Process, value: Value, row: Row, depth: int = 0) -> Iterator[At
                     else inner,
                     row,
                     depth + 1,
+                    seen,
                 )
 
 

@@ -10,7 +10,6 @@ from typing import Any, Literal
 from mcplint.analysis.domain import likeness
 from mcplint.analysis.domain.guards import Guard
 from mcplint.analysis.domain.guesses import Guess
-from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.summary import Label
 from mcplint.analysis.domain.values import (
     Atom,
@@ -101,9 +100,7 @@ class Callback(Identity, dict=True):
         """Name it the same way in every walk."""
         target = self.target
         if type(target) is Closure:
-            return tuple(
-                dict.fromkeys(likeness.definitions([target], current_limits().callback_depth + 2))
-            )
+            return tuple(likeness.definitions(target))
         return target.scopes[0][0] if type(target) is Class else self.site
 
 

@@ -26,6 +26,7 @@ from mcplint.analysis.domain.guards import (
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.summary import Effect, Step
 from mcplint.analysis.domain.values import (
+    Atom,
     Class,
     Closure,
     Obj,
@@ -83,6 +84,8 @@ class SearchHost(ModelledHost):
         self._directions = leads
         self._keepers: set[str] = set()
         """The files that were handed something that leads to a start, and may have kept it."""
+        self._entries: dict[Atom, bool] = {}
+        """Whether each entry of a table leads to a start. A table is handed on many times."""
         self._horizon = horizon
         self._opened = opened
         self._searched = searched
@@ -201,31 +204,33 @@ class SearchHost(ModelledHost):
 
     def _leads(self, value: Value, depth: int = 3) -> bool:
         """Tell whether a value is or holds a server, or code that can lead to a start."""
-        for atom in atoms(value) if depth else ():
-            inner: Iterable[Value | None] = ()
-            if type(atom) is Closure:
-                if self._is_lead(atom):
-                    return True
-                inner = (*captured(atom), *atom.bound)
-            elif type(atom) is Unknown:
-                servers = self.walk.serving.servers
-                if atom.role == "transport" or any(
-                    atom.owner is s.owner is not None for s, _ in servers
-                ):
-                    return True
-                inner = [atom.wraps]
-            elif type(atom) is Class or type(atom) is Obj:
-                cls = atom if type(atom) is Class else getattr(atom, "cls", None)
-                if cls and any(
-                    self._directions.has(base.scopes[0][1].source.path, base.name)
-                    for base in cls.mro
-                ):
-                    return True
-                if type(atom) is Obj and atom.has_behaviour:
-                    inner = [cell.value for cell in atom.cells.values()]
-            if any(each is not None and self._leads(each, depth - 1) for each in inner):
+        found = atoms(value) if depth else []
+        if len(found) <= self.walk.limits.wide_choice:
+            return any(self._is_or_holds_lead(atom, depth) for atom in found)
+        for atom in [atom for atom in found if atom not in self._entries]:
+            self._entries[atom] = self._is_or_holds_lead(atom, depth)
+        return any(map(self._entries.__getitem__, found))
+
+    def _is_or_holds_lead(self, atom: Atom, depth: int) -> bool:
+        inner: Iterable[Value | None] = ()
+        if type(atom) is Closure:
+            if self._is_lead(atom):
                 return True
-        return False
+            inner = (*captured(atom), *atom.bound)
+        elif type(atom) is Unknown:
+            servers = self.walk.serving.servers if atom.owner else ()
+            if atom.role == "transport" or any(atom.owner is s.owner for s, _ in servers):
+                return True
+            inner = [atom.wraps]
+        elif type(atom) is Class or type(atom) is Obj:
+            cls = atom if type(atom) is Class else getattr(atom, "cls", None)
+            if cls and any(
+                self._directions.has(base.scopes[0][1].source.path, base.name) for base in cls.mro
+            ):
+                return True
+            if type(atom) is Obj and atom.has_behaviour:
+                inner = [cell.value for cell in atom.cells.values()]
+        return any(each is not None and self._leads(each, depth - 1) for each in inner)
 
     def dispatching(self, func: n.Func) -> None:
         if func not in self._searched:

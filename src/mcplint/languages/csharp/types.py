@@ -103,7 +103,8 @@ def _lower_bare(cx: Context, node: Syntax) -> Type | None:
         return None
     if arguments and (name in _LISTS or name in _RECORDS):
         return Type("list" if name in _LISTS else "record", args=_known(cx, arguments[-1]))
-    return Type("named", type_name(cx, node), generic_arguments(cx, node))
+    arity = {"Func": len(arguments) - 1, "Action": len(arguments)}.get(name)
+    return Type("named", type_name(cx, node), generic_arguments(cx, node), arity=arity)
 
 
 def _known(cx: Context, node: Syntax) -> list[Type]:
