@@ -12,7 +12,7 @@ from mcplint.analysis.discovery.launch import Entry
 from mcplint.analysis.discovery.leads import Leads
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.values import Identity, Site
-from mcplint.analysis.runtime.process import BY_HAND, Plan, Process, Start, Transport
+from mcplint.analysis.runtime.process import BY_HAND, Plan, Process, Route, Start, Transport
 from mcplint.analysis.runtime.search_host import FoundWire, SameProgram, SearchHost
 from mcplint.ir import nodes as n
 from mcplint.ir.nodes import Func
@@ -126,6 +126,7 @@ class EntrySearch:
         seeks_wires = program.path in by_hand or program in self.programs_for(by_hand)
         plan = Plan(self.launches, take_both_arms=take_both_arms)
         opened: set[Site] = set()
+        barren: set[Route] = set()
         plain = not (thorough or entry.orphan or entry.implicit or take_both_arms)
         while True:
             host = SearchHost(
@@ -134,6 +135,7 @@ class EntrySearch:
                 leads=self._leads,
                 horizon=current_limits().horizons[thorough],
                 opened=opened,
+                barren=barren,
                 searched=self._entries if plain else {},
             )
             try:
@@ -152,7 +154,7 @@ class EntrySearch:
             has_sdk = any(place.sdk != BY_HAND for place in w.serving.places.values())
             reads = {site for site in host.reads if site[0].path in by_hand} - plan.wires
             if not opened and (on_the_way := host.skipped_on_the_way()):
-                opened = on_the_way
+                opened, barren = on_the_way, host.barren_routes() if starts else barren
             elif plan.wires and has_sdk and any(start.site not in plan.wires for start in starts):
                 plan.wires, seeks_wires = frozenset(), False  # It is a hook or a prompt that reads.
             elif seeks_wires and reads and not host.starts:

@@ -45,6 +45,7 @@ class Leads:
         """By file. The empty name stands for code outside any definition."""
         self._imported_by: dict[str, list[str]] = {}
         self._files = candidates.wanted
+        self._texts = {path: self._project.searchable(path) for path in self._files}
         self._pending: list[tuple[str, str]] = []
         words = [word for model in models.all for word in (*model.markers, *model.starters)]
         seeds = re.compile("|".join(map(re.escape, words)))
@@ -105,11 +106,12 @@ class Leads:
             return self._language.importers(path) or self._files
         if path not in self._imported_by:
             *_, folder, stem = path.rpartition(".")[0].split("/")
-            word = re.escape(folder if stem == index else stem)
+            name = folder if stem == index else stem
+            word = re.escape(name)
             after = r"""(?:\.\w+)?['"]| import| as |$"""
             named = re.compile(rf"{word}(?<=[./ ]{word})(?:{after})", re.MULTILINE)
             found = self._imported_by[path] = [
-                other for other in self._files if named.search(self._project.searchable(other))
+                other for other, text in self._texts.items() if name in text and named.search(text)
             ]
             for other in [each for each in found if f"/{index}." in each]:
                 if posixpath.dirname(other) in path:

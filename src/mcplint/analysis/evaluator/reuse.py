@@ -47,6 +47,8 @@ class Evaluation(Identity):
     """What it read that its callers do not depend on."""
     version: Cell = field(default_factory=lambda: Cell(UNKNOWN, 0, _RESULT, shared=True))
     """Changes when a revision gives its callers something new."""
+    state: set[Cell] | None = None
+    """Once it has been revised, the cells that its callers know it to use."""
     scope: Scope | None = None
     """That of its last run. A revision keeps it, so its inner functions stay the same ones."""
     outgrown: bool = False
@@ -177,7 +179,9 @@ def _for_any_switches(w: Walk, evaluation: Evaluation) -> Summary:
 
 def _revise(w: Walk, evaluation: Evaluation, summary: Summary) -> None:
     """Evaluate again into the same summary, which keeps its steps, and its result if alike."""
-    result, reads, writes = summary.result, summary.reads, summary.writes
+    result = summary.result
+    if evaluation.state is None:
+        evaluation.state = {*summary.reads, *summary.writes}
     summary.reads, summary.writes, evaluation.outgrown = {}, {}, False
     returns, throws = summary.returns, summary.throws
     _evaluate(w, evaluation, summary)
@@ -186,8 +190,23 @@ def _revise(w: Walk, evaluation: Evaluation, summary: Summary) -> None:
     summary.throws = throws if summary.throws is None else (*(throws or ()), *summary.throws)
     is_new = not w.likeness.covers(result, summary.result)
     summary.result = widen(result, summary.result) if is_new else result
-    added = (summary.reads.keys() - reads.keys()) | (summary.writes.keys() - writes.keys())
-    # Each run has objects of its own, whose cells are always new.
-    lasting = any(cell.born < w.host.served_since for cell in added)
-    if is_new or (lasting and summary.affects_streams):
+    if _has_new_state(w, evaluation, summary) or is_new:
         evaluation.version.value = Unknown()
+
+
+def _has_new_state(w: Walk, evaluation: Evaluation, summary: Summary) -> bool:
+    """Tell whether a revision has come to use a switch or stream that its callers do not know of."""
+    if not summary.affects_streams:
+        return False
+    assert evaluation.state is not None
+    found = False
+    for cell in (summary.reads.keys() | summary.writes.keys()) - evaluation.state:
+        # Each run has objects of its own, whose cells are always new.
+        if cell.born >= w.host.served_since or cell.name == modules.APPLIED:
+            continue
+        if cell.shared or cell in summary.writes:
+            evaluation.state.add(cell)
+            found = True
+        else:
+            evaluation.watched[cell] = summary.reads[cell]  # So far it is a constant.
+    return found

@@ -190,6 +190,8 @@ def register(
         w.serving.later.setdefault(w.frame, []).append(callback)
         return callback
     callback = w.serving.deferred.setdefault((signature(atom), row.callbacks), callback)
+    if mode in ("command", "hook"):
+        w.serving.commands.add(callback.key)
     callback.registered = callback.registered or Cell(FALSE, 0)
     w.serving.registered[callback.registered] = callback
     w.write(callback.registered, TRUE)
@@ -214,8 +216,3 @@ def pending(w: Process, *modes: str, since: int = 0) -> Iterator[tuple[Callback,
             guard = conditions.test(w, callback.registered.value)[0]
             if guard is not None:
                 yield callback, guard
-
-
-def command_keys(w: Process) -> set[object]:
-    """A command is no ordinary callback, whatever else it has been handed to."""
-    return {c.key for c in w.serving.deferred.values() if c.mode in ("command", "hook")}

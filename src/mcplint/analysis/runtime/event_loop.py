@@ -83,11 +83,10 @@ def run_callbacks(w: Process) -> None:
 
 def _due(w: Process) -> list[tuple[Callback, Guard]]:
     web = conditions.test(w, w.slot(WEB).value or NONE)[0]
-    commands = callbacks.command_keys(w)
 
     def is_sibling(callback: Callback) -> bool:
         alike = callback.group and callback.group in w.serving.groups
-        return callback.mode == "later" and bool(alike or callback.key in commands)
+        return callback.mode == "later" and bool(alike or callback.key in w.serving.commands)
 
     modes = ("handler", "later") if web is None else ("handler", "route", "later")
     return [

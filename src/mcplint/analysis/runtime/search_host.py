@@ -39,7 +39,7 @@ from mcplint.analysis.domain.values import (
 from mcplint.analysis.evaluator.calls import Call
 from mcplint.analysis.evaluator.conditions import Outcomes
 from mcplint.analysis.runtime.modelled_host import ModelledHost
-from mcplint.analysis.runtime.process import Callback, Start, Transport
+from mcplint.analysis.runtime.process import Callback, Route, Start, Transport
 from mcplint.ir import nodes as n
 from mcplint.ir.source import Source
 from mcplint.models.schema import Row
@@ -77,6 +77,7 @@ class SearchHost(ModelledHost):
         leads: Directions,
         horizon: int,
         opened: Container[Site],
+        barren: Container[Route],
         searched: Mapping[n.Func, set[str]],
     ) -> None:
         super().__init__(progress)
@@ -88,6 +89,9 @@ class SearchHost(ModelledHost):
         """Whether each entry of a table leads to a start. A table is handed on many times."""
         self._horizon = horizon
         self._opened = opened
+        self._barren = barren
+        """The routes on which an earlier search of this program came to no start."""
+        self._tried: set[Route] = set()
         self._searched = searched
         """The entry functions of programs that have been searched, with the files they load."""
         self._spare = current_limits().free_evaluations
@@ -105,6 +109,10 @@ class SearchHost(ModelledHost):
         """Give the calls that were passed over, and that can come before a start."""
         steps = reach.preceding(self._before_starts) if self.has_skipped else ()
         return {step.site for step in steps if step.effect is _SKIPPED}
+
+    def barren_routes(self) -> set[Route]:
+        routes = [start.route for start in self.starts.values()]
+        return self._tried - {route[: i + 1] for route in routes for i in range(len(route))}
 
     def start(self, site: Site, row: Row, outcomes: Outcomes, transport: Transport) -> bool:
         w, (yes, no) = self.walk, outcomes
@@ -249,7 +257,9 @@ class SearchHost(ModelledHost):
             self._before_choices.setdefault(0, set()).update(w.latest_steps())
         if len(route) < w.limits.route_length:
             for pair in found:
-                if pair[0].key not in route:
+                longer = *route, pair[0].key
+                if pair[0].key not in route and longer not in self._barren:
+                    self._tried.add(longer)
                     with w.speculate():
                         yield pair
 
