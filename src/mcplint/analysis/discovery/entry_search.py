@@ -79,10 +79,15 @@ class EntrySearch:
         for word in (word for word in words if 2 < len(word) < 500):
             for search in (self, *self.others):
                 program = search.language.program_at(word, cwd)
-                result = search.search(program) if program else None
+                # A plain word of some other command may happen to be a module's name.
+                is_plain = word.isidentifier() and not (program and search._stands_out(program))
+                result = search.search(program) if program and not is_plain else None
                 if result and result.starts("stdio"):
                     return True
         return False
+
+    def _stands_out(self, program: Program) -> bool:
+        return program.declared or self._leads.has_file(program.path)
 
     def is_promising(self, program: Program) -> bool:
         """Once a server is known, another program must be able to get to it or to a new one."""
@@ -153,10 +158,10 @@ class EntrySearch:
             starts = result.starts("stdio")
             has_sdk = any(place.sdk != BY_HAND for place in w.serving.places.values())
             reads = {site for site in host.reads if site[0].path in by_hand} - plan.wires
-            if not opened and (on_the_way := host.skipped_on_the_way()):
-                opened, barren = on_the_way, host.barren_routes() if starts else barren
-            elif plan.wires and has_sdk and any(start.site not in plan.wires for start in starts):
+            if plan.wires and has_sdk and any(start.site not in plan.wires for start in starts):
                 plan.wires, seeks_wires = frozenset(), False  # It is a hook or a prompt that reads.
+            elif not opened and (on_the_way := host.skipped_on_the_way()):
+                opened, barren = on_the_way, host.barren_routes() if starts else barren
             elif seeks_wires and reads and not host.starts:
                 plan.wires |= reads  # The way from the read to the parser was not seen.
             elif not plan.eager and w.serving.sdk is not None and not starts:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from mcplint.analysis.domain.values import Identity, Site
 from mcplint.resources import read_rules
 
-Kind = Literal["callback", "namesake", "merged", "unconnected", "uncalled", "unused"]
+Kind = Literal["callback", "namesake", "merged", "coarse", "unconnected", "uncalled", "unused"]
 TRUSTED_SHARE = 0.9
 
 
@@ -33,6 +33,10 @@ class Guess(Identity):
     @property
     def record(self) -> Record:
         return _records()[self.kind]
+
+    @property
+    def is_merged(self) -> bool:
+        return self.kind in ("merged", "coarse")
 
     @property
     def is_trusted(self) -> bool:

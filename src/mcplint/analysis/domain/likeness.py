@@ -119,6 +119,10 @@ def _graph(root: Atom) -> _Graph:
     return graph
 
 
+def _containers(value: Value) -> list[Atom]:
+    return [a for a in atoms(value) if type(a) is Obj and a.has_behaviour and a.cls is None]
+
+
 def _joined(graphs: Sequence[_Graph]) -> _Graph:
     whole = _Graph(set(), set(), set())
     for graph in graphs:
@@ -153,6 +157,18 @@ class Likeness:
 
     def alike(self, known: Atom, new: Atom) -> bool:
         return self._includes(self._known(known), _graph(new), 1)
+
+    def remember(self, value: Value) -> None:
+        for container in _containers(value):
+            self._known(container)
+
+    def has_grown(self, value: Value) -> bool:
+        """Tell whether a value's containers have gained an edge since they were remembered."""
+        grown = False
+        for container in _containers(value):
+            before, self._graphs[container] = self._graphs.get(container), _graph(container)
+            grown |= before is None or not self._graphs[container].edges <= before.edges
+        return grown
 
     def _has_like(self, known: Value, atom: Atom, depth: int) -> bool:
         kin = self._by_kind(known)

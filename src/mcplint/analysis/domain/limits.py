@@ -57,6 +57,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     small_contexts: int = 8
     precise_contexts: int = 48
     """Exact contexts for any function, for a small one, and for one on the way to a finding."""
+    precise_functions: int = 100
+    """Functions that get those, nearest to the findings first. Everything leads to a logger."""
     switch_values: int = 5
     """An argument that takes no more constants than this stays part of a merged context."""
     object_contexts: int = 6
@@ -69,9 +71,11 @@ class Limits(Struct, frozen=True, kw_only=True):
     for each, and for any other. One context then takes all further calls."""
     registering_function: int = 60
     """The most calls that such a function makes. It runs at start-up."""
-    fine_evaluations: int = 2500
+    fine_evaluations: int = 1500
     """Evaluations at start-up, and again in the handlers' rounds, before each function gets just
     one more context. Most servers need fewer."""
+    precise_evaluations: int = 1500
+    """The same for walking again along the chains of findings."""
     variants: int = 1
     stream_variants: int = 6
     """Summaries of one context for different switches, for a large quiet function and for any
@@ -100,7 +104,7 @@ class Limits(Struct, frozen=True, kw_only=True):
     """How many calls away from the files that can lead to a start the search goes: at first, and
     for a file that is then still unreached."""
     opened_calls: int = 500
-    opened_depth: int = 5
+    opened_depth: int = 2
     """Below the calls that come before a start, this many are followed to any depth, and the rest
     to so many levels. What decides the way, such as parsing options, is small; what a server sets
     up is not, and the real walk sees it."""

@@ -31,12 +31,12 @@ class Chain(Identity):
     def rank(self) -> tuple[bool, bool, bool]:
         if not self.guesses:
             return bool(self.opt_ins), False, False
-        doubted = any(g.kind != "merged" and not g.is_trusted for g in self.guesses)
+        doubted = any(not g.is_merged and not g.is_trusted for g in self.guesses)
         return bool(self.opt_ins) or doubted, self.is_merged, True
 
     @property
     def is_merged(self) -> bool:
-        return any(guess.kind == "merged" for guess in self.guesses)
+        return any(guess.is_merged for guess in self.guesses)
 
     @property
     def effect(self) -> Effect:
@@ -113,28 +113,30 @@ def preceding(ends: Iterable[Step]) -> Iterator[Step]:
             )
 
 
-def leading_to(steps: Iterable[Step], is_goal: Callable[[Step], object]) -> set[Step]:
-    """Give the steps, among these and below them, that are a goal or call something with one."""
+def leading_to(
+    steps: Iterable[Step], is_goal: Callable[[Step], object]
+) -> dict[Step, Summary | None]:
+    """Give the steps, among these and below them, that are a goal or call something with one.
+
+    Those nearest to a goal come first, each with the run that it is in.
+    """
     callers: dict[Summary, list[Step]] = {}
     holders: dict[Step, Summary] = {}
-    found: set[Step] = set()
+    found: list[Step] = []
     pending = list(steps)
     while pending:
         step = pending.pop()
         if is_goal(step):
-            found.add(step)
+            found.append(step)
         if step.callee is not None:
             if step.callee not in callers:
                 pending += step.callee.steps
                 holders.update(dict.fromkeys(step.callee.steps, step.callee))
             callers.setdefault(step.callee, []).append(step)
-    pending = list(found)
-    while pending:
-        holder = holders.get(pending.pop())
-        above = callers.pop(holder, []) if holder else []
-        found.update(above)
-        pending += above
-    return found
+    for step in found:  # It grows.
+        if holder := holders.get(step):
+            found += callers.pop(holder, [])
+    return {step: holders.get(step) for step in found}
 
 
 def _required(root: Summary) -> set[str]:

@@ -243,7 +243,9 @@ def invoke(w: Walk, closure: Closure, given: Call) -> Value:
             break  # The handlers have run, and would not run again.
         if not merged or (demanded, precise) == (len(memo.demanded), memo.precise):
             break
-    guess = given.guess or (Guess("merged", given.site) if merged else None)
+    guess = given.guess
+    if merged and guess is None:
+        guess = Guess("merged" if contexts.is_precise(w, memo) else "coarse", given.site)
     frames.apply(w, summary, given.site, given.label, guess)
     if summary.outs and given.node:
         for index, value in summary.outs.items():

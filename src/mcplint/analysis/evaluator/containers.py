@@ -64,6 +64,23 @@ def make_list(w: Walk, items: Sequence[Value], rest: Value | None, site: Site | 
     return made
 
 
+def at_site(w: Walk, node: n.Node, made: Obj) -> Obj:
+    """In costly rounds, one container stands for all that a context makes at a place."""
+    if not (w.round and made.has_behaviour and w.is_coarse):
+        return made
+    known = w.frame.made.setdefault(node, made)
+    if known is not made and known.born >= w.frame.born:
+        return made  # This very run has made it, in an earlier pass of a loop.
+    for name, cell in made.cells.items():
+        own = known.cells.setdefault(name, cell)
+        own.shared = True
+        if cell.value is not None and not w.likeness.covers(own.value, cell.value):
+            own.value = widen(own.value, cell.value)
+            note_content(known, cell.value)
+    known.many = known is not made
+    return known
+
+
 def concatenate(w: Walk, parts: Sequence[Value]) -> Obj:
     return make_list(w, [], union(elements(w, part) for part in parts))
 

@@ -165,12 +165,19 @@ def _merged(w: Walk, memo: Memo, level: int, position: int, value: Value, exact:
     return _JOINED
 
 
-def _level(w: Walk, memo: Memo) -> int:
+def is_precise(w: Walk, memo: Memo) -> bool:
+    return memo.precise and w.evaluations < w.precise_until
+
+
+def _level(w: Walk, memo: Memo, values: list[Value]) -> int:
     limits = w.limits
     registers = not w.served and memo.cost <= limits.registering_function
-    if memo.active >= limits.nesting or (w.is_coarse and not (memo.precise or registers)):
+    if memo.active >= limits.nesting:
         return SHARED
-    if memo.precise:
+    if w.is_coarse and not is_precise(w, memo):
+        has_room = registers and memo.by_code < limits.contexts
+        return CODE if has_room and any(map(is_code, values)) else SHARED
+    if is_precise(w, memo):
         allowed = limits.precise_contexts
     else:
         allowed = (
@@ -211,7 +218,7 @@ def find(
     identities = exact = list(map(_exact, values))
     key = closure.scope, shape, *exact
     context = memo.contexts.get(key)
-    level = EXACT if context else _level(w, memo)
+    level = EXACT if context else _level(w, memo, values)
     if level != EXACT:
         # A general context that exists serves a call even when no new ones are made.
         for tried in (GENERAL, level) if level == CODE else (level,):
@@ -261,7 +268,8 @@ def representative(w: Walk, memo: Memo, closure: Closure) -> Closure:
     known = memo.scopes.get(scope)
     if known is None:
         known = scope
-        apart = w.limits.precise_contexts if memo.precise else w.limits.scopes * (not w.is_coarse)
+        usual = 0 if w.is_coarse else w.limits.scopes
+        apart = w.limits.precise_contexts if is_precise(w, memo) else usual
         if len(memo.scopes) >= apart:
             bare = Closure(closure.func, scope)
             same = memo.scopes_holding.setdefault(frozenset(likeness.definitions(bare)), [])

@@ -179,7 +179,7 @@ def _record(w: Walk, node: n.Record) -> Value:
             note_content(record, value)
         else:
             containers.put(w, record, evaluate(w, key), evaluate(w, entry))
-    return record
+    return containers.at_site(w, node, record)
 
 
 def _items(w: Walk, node: n.Items) -> Value:
@@ -191,7 +191,9 @@ def _items(w: Walk, node: n.Items) -> Value:
             containers.spread_arguments(w, spread, evaluate(w, item.value))
         else:
             spread.args.append(evaluate(w, item))
-    return containers.make_list(w, spread.args, spread.more, spread.site)
+    return containers.at_site(
+        w, node, containers.make_list(w, spread.args, spread.more, spread.site)
+    )
 
 
 def _template(w: Walk, node: n.Template) -> Value:

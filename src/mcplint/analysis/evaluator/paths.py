@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 
 from msgspec import field
 
@@ -73,6 +74,14 @@ class Frame(Identity):
     catches: tuple[str, ...] = ()
     captured: bool = False
     """Its variables are still of use once it has returned."""
+
+
+def _by_value(values: list[Value | None], guards: list[Guard]) -> list[tuple[Value, Guard]]:
+    """Pair each distinct value with what holds on all the paths that have it."""
+    groups: dict[Value, list[Guard]] = {}
+    for value, guard in zip(values, guards, strict=True):
+        groups.setdefault(value or NONE, []).append(guard)
+    return [(value, common(each)) for value, each in groups.items()]
 
 
 class Paths:
@@ -211,13 +220,17 @@ class Paths:
             return first.value
         self.guard = common([path.guard for path in paths])
         guards: list[Guard] | None = None
-        for cell in dict.fromkeys(cell for path in paths for cell in path.writes):
-            values = [path.writes.get(cell, cell.value) for path in paths]
+        known: dict[object, Value] = {}  # Many cells are flags that are set together.
+        tables = [path.writes for path in paths]
+        for cell in dict.fromkeys(chain.from_iterable(tables)):
+            values = [table.get(cell, cell.value) for table in tables]
             joined = values[0]
-            if any(value is not joined for value in values):
-                guards = guards or [since(base, path.guard) for path in paths]
-                pairs = zip([value or NONE for value in values], guards, strict=True)
-                joined = choose(pairs, self.subject(place, cell.name))
+            if values.count(joined) < len(values):
+                joined = known.get(key := (cell.name, *values))
+                if joined is None:
+                    guards = guards or [since(base, path.guard) for path in paths]
+                    pairs = _by_value(values, guards)
+                    joined = known[key] = choose(pairs, self.subject(place, cell.name))
             self.write(cell, joined)
         if all(path.value is first.value for path in paths):
             return first.value

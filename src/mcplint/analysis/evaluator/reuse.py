@@ -97,6 +97,13 @@ def revise_all(w: Walk) -> Iterator[Summary]:
             yield summary
 
 
+def ask_for_revision(w: Walk, summary: Summary) -> bool:
+    """Have the next round evaluate a summary again. Tell whether it is of a kind that can be."""
+    if evaluation := w.revisable.get(summary):
+        evaluation.outgrown = True
+    return evaluation is not None
+
+
 def recursive_result(w: Walk, context: contexts.Context) -> Value:
     context.outcome.value = context.outcome.value or UNKNOWN
     return w.read(context.outcome) or UNKNOWN
@@ -157,7 +164,7 @@ def _evaluate(w: Walk, evaluation: Evaluation, into: Summary | None = None) -> S
 def _variants_allowed(w: Walk, memo: contexts.Memo) -> float:
     """Count the summaries that a context may have for different switches."""
     limits = w.limits
-    if memo.affects_streams:
+    if memo.affects_streams and (not w.is_coarse or contexts.is_precise(w, memo)):
         return limits.stream_variants if w.round else math.inf
     is_large = memo.cost > limits.small_function
     return limits.variants if is_large and (w.round or w.is_coarse) else limits.stream_variants
@@ -172,7 +179,7 @@ def _for_any_switches(w: Walk, evaluation: Evaluation) -> Summary:
                     w.write(cell, widen(cell.value, then))
         summary = _evaluate(w, evaluation)
     # What writes to a stream may depend on a switch, and is worth an evaluation of its own.
-    if summary.affects_streams and len(evaluation.context.summaries) < w.limits.stream_variants:
+    if len(evaluation.context.summaries) < _variants_allowed(w, evaluation.memo):
         return _evaluate(w, evaluation)
     return summary
 
@@ -180,6 +187,7 @@ def _for_any_switches(w: Walk, evaluation: Evaluation) -> Summary:
 def _revise(w: Walk, evaluation: Evaluation, summary: Summary) -> None:
     """Evaluate again into the same summary, which keeps its steps, and its result if alike."""
     result = summary.result
+    w.likeness.remember(result)
     if evaluation.state is None:
         evaluation.state = {*summary.reads, *summary.writes}
     summary.reads, summary.writes, evaluation.outgrown = {}, {}, False
@@ -190,7 +198,7 @@ def _revise(w: Walk, evaluation: Evaluation, summary: Summary) -> None:
     summary.throws = throws if summary.throws is None else (*(throws or ()), *summary.throws)
     is_new = not w.likeness.covers(result, summary.result)
     summary.result = widen(result, summary.result) if is_new else result
-    if _has_new_state(w, evaluation, summary) or is_new:
+    if _has_new_state(w, evaluation, summary) or is_new or w.likeness.has_grown(result):
         evaluation.version.value = Unknown()
 
 

@@ -124,6 +124,8 @@ class Walk(Paths):
         self.round = 0
         """While callbacks are run until nothing changes, the number of the round."""
         self.coarse_from = self.limits.fine_evaluations
+        self.precise_until = self.coarse_from + self.limits.precise_evaluations
+        """The counts of evaluations at which ordinary and precise functions stop getting contexts."""
         self.revisable: dict[Summary, Evaluation] = {}
         """The summaries that were made in rounds."""
         self.testing_filter = False

@@ -17,6 +17,7 @@ from mcplint.analysis.evaluator import conditions, control, modules, reuse
 from mcplint.analysis.evaluator.paths import Frame
 from mcplint.analysis.runtime import callbacks, handlers, wire
 from mcplint.analysis.runtime.process import LIFESPAN, WEB, Callback, Process
+from mcplint.ir.nodes import Func
 
 Undo = dict[Cell, Value | None]
 
@@ -73,8 +74,13 @@ def run_callbacks(w: Process) -> None:
     wire.check_again(w)
     state.in_event_loop = True
     first = len(steps)
+    if not w.is_coarse:
+        w.coarse_from = w.evaluations + w.limits.fine_evaluations
+    w.precise_until = w.coarse_from + w.limits.precise_evaluations
     _settle(w)
     if _refine(w, steps[first:]):
+        w.precise_until = w.evaluations + w.limits.precise_evaluations
+        w.coarse_from = w.coarse_from if w.is_coarse else w.precise_until
         _settle(w)
     for callback, _ in _due(w):
         callback.done = True
@@ -99,7 +105,6 @@ def _due(w: Process) -> list[tuple[Callback, Guard]]:
 
 
 def _settle(w: Process) -> None:
-    w.coarse_from = w.evaluations + w.limits.fine_evaluations
     for _ in range(w.limits.rounds):
         evaluations, w.round = w.evaluations, w.clock
         for callback, guard in _due(w):
@@ -134,13 +139,14 @@ def _refine(w: Process, steps: list[Step]) -> bool:
     on_chains = reach.leading_to(steps, is_doubtful)
     # The body of a module or class is evaluated only once, so its calls have to stay.
     bodies = (step.callee for step in on_chains if step.callee and not step.callee.func)
-    on_chains -= reach.leading_to((step for body in bodies for step in body.steps), is_doubtful)
-    outdated = {step.callee for step in on_chains if step.callee}
-    for step in on_chains:
-        if step.guess and step.guess.kind == "merged" and step.callee and step.callee.func:
-            w.memos[step.callee.func].precise = True
-            step.callee = None
-    for func in {summary.func for summary in outdated if summary.func}:
-        for context in w.memos[func].contexts.values():
-            context.summaries = [each for each in context.summaries if each not in outdated]
+    fixed = reach.leading_to((step for body in bodies for step in body.steps), is_doubtful)
+    precise: set[Func] = set()
+    for step, holder in on_chains.items():
+        func = step.callee and step.callee.func
+        if func and step.guess and step.guess.is_merged and step not in fixed:
+            if len(precise) < w.limits.precise_functions:
+                precise.add(func)
+            if func in precise and (holder is None or reuse.ask_for_revision(w, holder)):
+                w.memos[func].precise = True
+                step.callee = None
     return True
