@@ -80,32 +80,38 @@ class EntrySearch:
             for search in (self, *self.others):
                 program = search.language.program_at(word, cwd)
                 # A plain word of some other command may happen to be a module's name.
-                is_plain = word.isidentifier() and not (program and search._stands_out(program))
+                is_plain = word.isidentifier() and not (program and search.stands_out(program))
                 result = search.search(program) if program and not is_plain else None
                 if result and result.starts("stdio"):
                     return True
         return False
 
-    def _stands_out(self, program: Program) -> bool:
-        return program.declared or self._leads.has_file(program.path)
+    def stands_out(self, program: Program) -> bool:
+        """Tell whether a manifest names a program, or it names code that leads to a start."""
+        return program.declared or self.is_lead(program)
+
+    def is_lead(self, program: Program) -> bool:
+        return self._leads.has_file(program.path)
 
     def is_promising(self, program: Program) -> bool:
         """Once a server is known, another program must be able to get to it or to a new one."""
         serving = [result for result in self.all if result.starts("stdio")]
         if not serving or program.unit or program.path in self.candidates.files:
             return True
-        is_lead = self._leads.has_file(program.path)
+        is_lead = self.is_lead(program)
         if is_lead and program.declared:
             return True
         starts = [start for result in serving for start in result.starts("stdio")]
         files = {start.site[0].path for start in starts}
         if not is_lead and program not in self.programs_for(files):
             return False
+        names = {f.name for start in starts for f in start.through if is_lead}
+        if not is_lead:  # It names no definition that leads there, so can only load a script.
+            files = {start.site[0].path for start in starts if not start.through}
         for result in serving:
             loaded = result.walk.coverage.sources.keys() & self.candidates.files if is_lead else ()
             files.update([result.entry.program.path], loaded)
-        names = {path.rpartition("/")[2].partition(".")[0] for path in files}
-        names |= {f.name for start in starts for f in start.through if f.name.isidentifier()}
+        names |= {path.rpartition("/")[2].partition(".")[0] for path in files}
         text = without_prose(self.language.project.searchable(program.path), True)
         own = self._leads.definitions_in(program.path)
         return not (names - own).isdisjoint(re.findall(r"[\w-]+", text))

@@ -48,7 +48,9 @@ class Leads:
         self._texts = {path: self._project.searchable(path) for path in self._files}
         self._pending: list[tuple[str, str]] = []
         words = [word for model in models.all for word in (*model.markers, *model.starters)]
-        seeds = re.compile("|".join(map(re.escape, words)))
+        seeds = re.compile(
+            "|".join(re.escape(word) + r"\b" * word[-1:].isalnum() for word in words)
+        )
         methods = "|".join(method for method in WORDS.methods if "/" in method)
         quoted = re.compile(rf"['\"](?:{methods})['\"]")
         for path in candidates.files:

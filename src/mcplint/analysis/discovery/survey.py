@@ -16,6 +16,7 @@ from mcplint.analysis.discovery.focus import Focus
 from mcplint.analysis.discovery.launch import Entry
 from mcplint.analysis.discovery.result import Result, ServerRun, freeze
 from mcplint.analysis.domain.guards import ALWAYS, common
+from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.values import Site
 from mcplint.analysis.runtime.process import Place, Process, Start, Transport
 from mcplint.analysis.runtime.server_host import ServerHost
@@ -65,14 +66,7 @@ class Survey:
             programs = [p for p in programs if p in users or Program(p.path) in users]
             configured = [p for p in configured if p in users or Program(p.path) in users]
             self._relevant &= self.language.leading_to(inside) if inside else set()
-        # An entry function comes first, as a file that only calls it is then the same program.
-        programs.sort(
-            key=lambda p: (
-                not p.declared,
-                not p.function,
-                p.path not in marked and not _is_named_so(p),
-            )
-        )
+        programs.sort(key=self._order)
         for program in programs:
             if search.is_promising(program):
                 self._cover(search.search(program))
@@ -81,8 +75,9 @@ class Survey:
         for path in self._entries:
             self._entry(path, programs)
         # A program that was passed over may be the way to a file that is still unreached.
-        for program in search.programs_for(self._lost()):
-            if program in programs and self._lost():
+        until = search.evaluations + current_limits().wider_evaluations
+        for program in sorted(search.programs_for(self._lost()), key=self._order):
+            if program in programs and self._lost() and search.evaluations < until:
                 self._cover(search.search(program, thorough=True))
         self._adopt_orphans(programs)
         self._assume_runners()
@@ -104,6 +99,16 @@ class Survey:
                 for program in self.search.programs_for([path]):
                     if program.path == path:
                         self._cover(self.search.search(program))
+
+    def _order(self, program: Program) -> tuple[bool, ...]:
+        """An entry function comes first, as a file that only calls it is then the same program."""
+        is_likely = program.path in self._candidates.files or _is_named_so(program)
+        return (
+            not self.search.is_lead(program),
+            not program.declared,
+            not program.function,
+            not is_likely,
+        )
 
     def _is_wanted(self, program: Program) -> bool:
         """A file with a test's name counts only if it makes a server itself."""

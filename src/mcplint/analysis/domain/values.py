@@ -195,6 +195,8 @@ class Obj(Identity):
     """It holds code, streams or instances, so it cannot be treated as mere data."""
     code: bool = False
     """It holds functions or streams, other than through the instances that an instance holds."""
+    functions: bool = False
+    """It holds a function itself, as the entry of a registry does."""
     many: bool = False
     """It stands for several objects, so an assignment adds to a field instead of replacing it."""
     building: bool = False
@@ -325,6 +327,7 @@ def is_code(value: Value) -> bool:
 
 def note_content(obj: Obj, value: Value) -> None:
     """Keep an object's summary of its content true as it gains a value."""
+    obj.functions = obj.functions or type(value) is Closure
     if not obj.code and type(value) is not Const and has_behaviour(value):
         obj.has_behaviour = True
         obj.code = is_code(value) if obj.cls else holds_code(value)
@@ -441,7 +444,7 @@ def _merge(alternatives: Iterable[tuple[Value, Guard]], key: int = 0) -> Value:
     found = list(kinds.values())
     limits = current_limits()
     if len(found) > limits.guarded_options:
-        found = _coarsened(found, limits)
+        found = _coarsened(_unified(found) if len(found) > limits.wide_choice else found, limits)
     if len(found) == 1:
         return merged(found[0][0]) if inexact else found[0][0]
     most = limits.guard_subjects
@@ -457,6 +460,30 @@ def _is_data(value: Value) -> bool:
         and not has_behaviour(value)
         and not (type(value) is Unknown and (value.is_named or value.role))
     )
+
+
+def _is_plain_container(atom: Atom) -> bool:
+    """Tell whether an atom is a list or record of objects, with no function of its own."""
+    return type(atom) is Obj and atom.has_behaviour and not atom.functions and not atom.cls
+
+
+def _unified(found: list[tuple[Atom, Guard]]) -> list[tuple[Atom, Guard]]:
+    """Make one of the plain containers that one place has made. They share cells from now on."""
+    first: dict[object, Obj] = {}
+    kept = []
+    for atom, guard in found:
+        if type(atom) is Obj and atom.site is not None and _is_plain_container(atom):
+            whole = first.setdefault((atom.kind, atom.site), atom)
+            if whole is not atom:
+                cells, atom.cells = atom.cells, whole.cells
+                atom.many = whole.many = True
+                atom.code = whole.code = atom.code or whole.code
+                for name, cell in list(cells.items()) if cells is not whole.cells else ():
+                    own = whole.cells.setdefault(name, cell)
+                    own.value = widen(own.value, cell.value) if cell.value else own.value
+                continue
+        kept.append((atom, guard))
+    return kept
 
 
 def _coarsened(found: list[tuple[Atom, Guard]], limits: Limits) -> list[tuple[Atom, Guard]]:
@@ -522,7 +549,8 @@ def widen(old: Value | None, new: Value) -> Value:
         return old
     added = {signature(atom): (atom, only_opt_in(guard)) for atom, guard in fresh}
     is_wide = len(known) > current_limits().guarded_options
-    if is_wide and known.keys().isdisjoint(added) and all(has_behaviour(a) for a, _ in fresh):
+    is_apart = all(has_behaviour(a) and not _is_plain_container(a) for a, _ in fresh)
+    if is_wide and is_apart and known.keys().isdisjoint(added):
         return Choice([*options(old), *added.values()], index=known | added)  # Nothing to pool.
     return _merge([*options(old), *fresh])
 

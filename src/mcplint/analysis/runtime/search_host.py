@@ -190,7 +190,7 @@ class SearchHost(ModelledHost):
             return min(here, self._horizon)
         if call.site in self._opened:
             return -w.limits.opened_depth
-        if here < self._horizon:
+        if here < self._horizon - w.is_coarse:
             return here + 1
         if self._spare:
             self._spare -= 1
