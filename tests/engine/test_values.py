@@ -5,7 +5,7 @@ import random
 import pytest
 
 from mcplint.analysis.domain.guards import ALWAYS, OPT_IN, TRUTHY, claim
-from mcplint.analysis.domain.likeness import covers
+from mcplint.analysis.domain.likeness import Likeness
 from mcplint.analysis.domain.limits import Limits, in_force
 from mcplint.analysis.domain.values import (
     UNKNOWN,
@@ -26,8 +26,11 @@ from mcplint.analysis.domain.values import (
 )
 from mcplint.ir.nodes import Func
 
-DEPTH = Limits().likeness_depth
 TINY = Limits(guarded_options=1, guard_subjects=0, pooled_constants=1, pooled_objects=1)
+
+
+def covers(known, new):
+    return Likeness().covers(known, new)
 
 
 def function(func=None, *captured):
@@ -104,18 +107,28 @@ def test_widening_keeps_all_code_and_settles(groups):
 def test_a_choice_covers_its_options_and_no_other_code(groups):
     for group in groups:
         merged = union([*group, UNKNOWN])
-        assert all(covers(merged, atom, DEPTH) for atom in group)
-        assert not covers(merged, function(), DEPTH)
-        assert not covers(merged, record(function()), DEPTH)
+        assert all(covers(merged, atom) for atom in group)
+        assert not covers(merged, function())
+        assert not covers(merged, record(function()))
 
 
 def test_closures_are_alike_by_their_code_and_what_they_capture():
     wrapper, tool = Func("wrapper", [], [], 0), function()
-    assert covers(function(wrapper, tool), function(wrapper, tool), DEPTH)
-    assert not covers(function(wrapper, tool), function(wrapper, function()), DEPTH)
+    assert covers(function(wrapper, tool), function(wrapper, tool))
+    assert not covers(function(wrapper, tool), function(wrapper, function()))
+
+
+def test_tables_inside_closures_are_compared_by_their_entries():
+    wrapper, tools = Func("wrapper", [], [], 0), [function() for _ in range(40)]
+
+    def holding(entries):
+        return function(wrapper, record(union(entries)))
+
+    assert covers(holding(tools), holding(tools[1:]))
+    assert not covers(holding(tools[1:]), holding(tools))
 
 
 def test_an_unknown_covers_a_constant_but_not_the_other_way_round():
-    assert covers(Unknown(), Const(1), DEPTH)
-    assert not covers(Const(1), Unknown(), DEPTH)
-    assert not covers(Const(1), Const(2), DEPTH)
+    assert covers(Unknown(), Const(1))
+    assert not covers(Const(1), Unknown())
+    assert not covers(Const(1), Const(2))

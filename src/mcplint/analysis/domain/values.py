@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from operator import itemgetter
-from typing import Literal, Union
+from typing import Literal, Union, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -387,7 +387,14 @@ def merged(value: Value, key: str = "") -> Value:
     `key` is the name that it was asked for by, which is then all that is known of its data.
     """
     if type(value) is Choice:
-        return Choice(value.options, value.key, MERGED, key)
+        if len(value.options) > current_limits().wide_choice:
+            return Choice(value.options, value.key, MERGED, key, index=value.index)
+        # Its options are marked too, since `a or b` and the like take them out of it.
+        each = [
+            (atom if getattr(atom, "mark", "") == MERGED else merged(atom, key), guard)
+            for atom, guard in value.options
+        ]
+        return Choice(cast("list[tuple[Atom, Guard]]", each), value.key, MERGED, key)
     if type(value) is not Unknown or value is UNKNOWN or value.is_named:
         return value
     result = value.copy()

@@ -203,7 +203,7 @@ def _revise(w: Walk, evaluation: Evaluation, summary: Summary) -> None:
 
 
 def _has_new_state(w: Walk, evaluation: Evaluation, summary: Summary) -> bool:
-    """Tell whether a revision has come to use a switch or stream that its callers do not know of."""
+    """Tell whether a revision has come to use a switch or stream that is new to its callers."""
     if not summary.affects_streams:
         return False
     assert evaluation.state is not None

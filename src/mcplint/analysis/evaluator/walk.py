@@ -125,7 +125,7 @@ class Walk(Paths):
         """While callbacks are run until nothing changes, the number of the round."""
         self.coarse_from = self.limits.fine_evaluations
         self.precise_until = self.coarse_from + self.limits.precise_evaluations
-        """The counts of evaluations at which ordinary and precise functions stop getting contexts."""
+        """Counts of evaluations, past which ordinary and precise functions get no more contexts."""
         self.revisable: dict[Summary, Evaluation] = {}
         """The summaries that were made in rounds."""
         self.testing_filter = False

@@ -116,7 +116,7 @@ class Serving(Identity):
     registered: dict[Cell, Callback] = {}
     """By the cell that is set on the paths that register each."""
     commands: set[object] = set()
-    """The keys of commands and hooks. They are no ordinary callbacks, whoever else is handed them."""
+    """The keys of commands and hooks. They are no ordinary callbacks, whoever is handed them."""
     later: dict[Frame, list[Callback]] = {}
     """Callbacks that a handler has registered. They run when the registering function ends."""
     requests: dict[object, Call] = {}
