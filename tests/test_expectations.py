@@ -34,9 +34,13 @@ SMALLEST = {
     "variants": 1,
     "stream_variants": 1,
     "fine_evaluations": 0,
+    "precise_functions": 0,
+    "precise_evaluations": 0,
     "likeness_depth": 1,
+    "table_depth": 1,
     "late_callbacks": 0,
     "free_evaluations": 0,
+    "wider_evaluations": 0,
 }
 """The limits past which the walk merges."""
 SAFETY_NETS = {"depth", "rounds", "spellings", "path_length", "stream_hops"}

@@ -219,7 +219,7 @@ class Likeness:
 def definitions(value: Value) -> list[object]:
     """List the functions and classes that a value is or holds outside tables, nearest first."""
     level = seen = dict.fromkeys(atoms(value))
-    for _ in range(current_limits().likeness_depth):
+    for _ in range(current_limits().callback_depth + 1):
         level = {
             atom: None
             for holder in level

@@ -190,7 +190,7 @@ class SearchHost(ModelledHost):
             return min(here, self._horizon)
         if call.site in self._opened:
             return -w.limits.opened_depth
-        if here < self._horizon - w.is_coarse:
+        if here < self._horizon and not (w.is_coarse and self.starts):
             return here + 1
         if self._spare:
             self._spare -= 1
