@@ -28,7 +28,18 @@ System.Console.WriteLine("up");
 builder.Services.AddMcpServer().WithStdioServerTransport();
 await builder.Build().RunAsync();
 """
-LANGUAGES = [("server.py", NOISY, 6), ("server.ts", NODE, 4), ("Program.cs", DOTNET, 4)]
+GO = """\
+package main
+import ("fmt"; "os")
+import "github.com/mark3labs/mcp-go/server"
+func main() { fmt.Println(os.Args); server.ServeStdio(nil) }
+"""
+LANGUAGES = [
+    ("server.py", NOISY, 6),
+    ("server.ts", NODE, 4),
+    ("Program.cs", DOTNET, 4),
+    ("main.go", GO, 4),
+]
 MANIFESTS = {"package.json": "{}", "Tiny.csproj": '<Project Sdk="Microsoft.NET.Sdk"/>'}
 
 
@@ -101,7 +112,7 @@ async def test_positions_in_the_agreed_encoding(workspace, offered):
         )
 
 
-@pytest.mark.parametrize(("name", "text", "line"), LANGUAGES, ids=["py", "ts", "cs"])
+@pytest.mark.parametrize(("name", "text", "line"), LANGUAGES, ids=["py", "ts", "cs", "go"])
 @in_loop
 async def test_half_typed_code_keeps_the_last_good_analysis(workspace, name, text, line):
     workspace.write(MANIFESTS | {name: text})
@@ -156,7 +167,7 @@ async def test_a_slow_run_holds_up_only_the_requests_that_concern_it(workspace):
         assert await editor.apply("server.py", titled(await saving, "Apply all")) == []
 
 
-@pytest.mark.parametrize(("name", "text", "line"), LANGUAGES, ids=["py", "ts", "cs"])
+@pytest.mark.parametrize(("name", "text", "line"), LANGUAGES, ids=["py", "ts", "cs", "go"])
 @in_loop
 async def test_quick_fix_and_suppression(workspace, name, text, line):
     text = text.replace("\n", "\r\n")

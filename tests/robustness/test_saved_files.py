@@ -155,6 +155,7 @@ def test_the_newest_syntax(workspace, language):
         "node/workspace-core-package",
         "csharp/freight-referenced-library",
         "csharp/rota-warning-threshold",
+        "go/harbour-cobra-toolsets",
     ],
 )
 def test_whole_projects_with_their_manifests(workspace, name, save):

@@ -55,7 +55,7 @@ def declared(cx: Context, written: Syntax | None) -> Type | None:
     if word(node) in ("string", "[]byte"):
         return Type("scalar", is_text=True)
     if node.type in _NAMES:
-        return None if BASIC[word(node)] is None else Type("scalar")
+        return None if BASIC.get(word(node)) is None else Type("scalar")
     if node.type in LISTS or node.type == "map_type":
         inner = declared(_outer(cx, written), element_of(node))
         return Type("list" if node.type in LISTS else "record", args=[inner] if inner else [])
