@@ -9,7 +9,7 @@ from msgspec import Struct
 Effect = Literal[
     # What checks judge.
     "write", "sink", "spawn", "noise", "read", "log", "decode", "parse", "shell", "test",
-    "request", "tool", "tool_name", "removed",
+    "request", "query", "tool", "tool_name", "removed",
     # Serving.
     "server", "transport", "start", "serve", "listen", "http", "dispatch", "exit",
     # Values.

@@ -81,6 +81,7 @@ class Vocabulary(Struct, forbid_unknown_fields=True):
     no_data: frozenset[str]
     listings: Pattern
     contexts: frozenset[str]
+    addresses: frozenset[str]
     envelope: frozenset[str]
     outer_envelope: str
     logging: Pattern

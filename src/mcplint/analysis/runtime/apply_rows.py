@@ -77,7 +77,7 @@ def apply(w: Process, rows: Sequence[Row], callee: Unknown, call: calls.Call) ->
     if returning is not None:
         operations.prepare(w, match, returning, result)
     result.mark = next((row.mark for row, _, _ in applied if row.mark), "")
-    if result.mark and not result.owner and result.mark not in ("composite", "fetched"):
+    if result.mark and not result.owner and result.mark not in ("composite", "fetched", "encoded"):
         result.path = (
             FOREIGN if result.mark == "count" else ""
         )  # It is text or a number, of which no row speaks.

@@ -264,6 +264,7 @@ EFFECTS: dict[str, Apply] = {
     "log": _log,
     "shell": _note,
     "request": _note,
+    "query": _note,
     "tool": _note,
     "tool_name": _note,
     "removed": _removed,

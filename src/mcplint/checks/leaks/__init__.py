@@ -47,7 +47,7 @@ def check(server: ServerRun) -> Iterator[Draft]:
                 found.setdefault("MCP302", (visit, source))
             elif getattr(visit.value, "mark", "") == MERGED and use.around.is_entry(visit.value):
                 logs.spread(use, visit)
-            elif use.is_in_logger:
+            elif use.is_in_logger or use.only_secrets or logs.follow_query(use, visit):
                 continue
             elif source := payloads.source(visit, use.around) or results.source(visit, use.around):
                 found.setdefault("MCP301", (visit, source))

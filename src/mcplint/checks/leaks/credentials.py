@@ -25,6 +25,7 @@ from mcplint.analysis.domain.values import (
     FRESH,
     MEMBER,
     MERGED,
+    POOL,
     REST,
     RESULT,
     UNKNOWN,
@@ -130,7 +131,8 @@ def _is_one_of_many(visit: Visit) -> bool:
     """Tell whether a value may be whichever word a parser has come to, and so go elsewhere too."""
     value = visit.value
     is_bare = type(value) is Unknown and not value.setting and not visit.members
-    return is_bare and not _is_argument(value) and any(type(v.value) is Choice for v in visit.way())
+    joins = (type(v.value) is Choice or getattr(v.value, "origin", 0) is POOL for v in visit.way())
+    return is_bare and not _is_argument(value) and any(joins)
 
 
 def _identity(visit: Visit) -> object:

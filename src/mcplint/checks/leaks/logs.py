@@ -12,12 +12,14 @@ from mcplint.analysis.domain.reach import Chain
 from mcplint.analysis.domain.summary import Summary
 from mcplint.analysis.domain.taint import Visit
 from mcplint.analysis.domain.values import (
+    MEMBER,
     NONE,
     RESULT,
     RETURNED,
     Identity,
     Site,
     Unknown,
+    Value,
     atoms,
     is_position,
     original,
@@ -42,6 +44,8 @@ class Use(Identity):
     around: Surroundings
     is_wrapper: bool = False
     """Its function only logs, so what it is given is its callers' doing."""
+    only_secrets: bool = False
+    """It is the query of an address, which is no payload."""
 
     @property
     def is_in_logger(self) -> bool:
@@ -73,6 +77,17 @@ def _only_logs(run: Summary) -> bool:
     return not run.passes_data and (run.result is NONE or sum(type(x) is n.Call for x in nodes) < 2)
 
 
+def _address(query: Value) -> Value:
+    """Give the address that a query is a member of, or else the query itself."""
+    is_member = type(query) is Unknown and query.origin is MEMBER
+    return original(getattr(query, "base", query) if is_member else query)
+
+
+def _comes_after(chain: Chain, use: Use) -> bool:
+    source, at = chain.step.site
+    return chain.summary is use.run and source.span(at) > use.site[0].span(use.site[1])
+
+
 class Logs:
     """The uses of one server. `move` adds to them while they are gone through."""
 
@@ -80,6 +95,10 @@ class Logs:
         self._server = server
         effects = server.reach.effects
         self._handlers = {c.effect.detail for c in effects if c.effect.kind == "returns"}
+        self._queries: dict[Value, list[Chain]] = {}
+        for chain in effects:
+            if chain.effect.kind == "query" and len(chain.effect.data) == 2:
+                self._queries.setdefault(_address(chain.effect.data[0]), []).append(chain)
         self._pending: list[Use] = []
         self._moved: set[object] = set()
 
@@ -115,6 +134,15 @@ class Logs:
         """Go on with all that is merged in a value, since a loop logs each part in its turn."""
         parts = [visit.to(original(atom)) for atom in atoms(visit.value)]
         self._pending.append(replace(use, data=parts))
+
+    def follow_query(self, use: Use, visit: Visit) -> bool:
+        """Go on with the values that are added to an address, if this is one."""
+        added = self._queries.get(visit.value)
+        if added and WORDS.addresses.issuperset(visit.members):
+            earlier = (chain for chain in added if not _comes_after(chain, use))
+            data = [Visit(c.effect.data[1], c.summary, previous=visit) for c in earlier]
+            self._pending.append(replace(use, data=data, only_secrets=True))
+        return bool(added)
 
     def move(self, use: Use, visit: Visit) -> None:
         """Go on with data that a wrapper was given, as a use of its own."""
