@@ -25,6 +25,7 @@ from mcplint.analysis.domain.values import (
     choose,
     has_behaviour,
     is_code,
+    member_of,
     options,
     union,
 )
@@ -135,7 +136,7 @@ def typed_member(w: Walk, unknown: Unknown, name: str, at: int) -> Value | None:
     if type(unknown.type) is Class and cls.made:
         return _of_any_instance(w, unknown, cls, name, at)
     if cls.scopes[0][0].structural:
-        return _of_implementations(w, cls, name, at)
+        return _of_implementations(w, cls, name, at) or member_of(unknown, name, FOREIGN)
     receivers = atoms(w.read(cls.instances)) or injection.provided(w, cls, (w.scope.source, at))
     holder = classes.lookup(cls, name)
     if holder and any(type(a) is Closure for a in atoms(holder.statics.cells[name].value)):

@@ -11,6 +11,7 @@ from mcplint.analysis.domain.values import (
     COPY,
     FOREIGN,
     MEMBER,
+    REST,
     RESULT,
     RETURNED,
     UNKNOWN,
@@ -23,6 +24,7 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
     choose,
+    contents,
     has_behaviour,
     member_of,
     options,
@@ -153,6 +155,8 @@ def member(w: Walk, unknown: Unknown, name: str, at: int) -> Value:
 def overwrite(w: Walk, path: str, value: Value, at: int) -> None:
     """Assign to an outside name."""
     before = w.heap.externals.get(path) or Unknown(path)
+    if before.role == "argv" and type(value) is Obj and REST in contents(value):
+        return  # A command line that is filtered is still the user's.
     cell = w.slot(path)
     cell.value = cell.value or before
     if before.stream is not None or w.models.rows(path):

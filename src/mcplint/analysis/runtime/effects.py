@@ -200,6 +200,11 @@ def _decode(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) ->
         record(w, match, row, "decode", yes)
 
 
+def _parse(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> None:
+    w.frame.summary.passes_data = True
+    w.host.parsed(every(w, match, row.data))
+
+
 def _option(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> None:
     if not row.name:
         for name, value in match.call.named.items():
@@ -281,7 +286,7 @@ EFFECTS: dict[str, Apply] = {
     "enter": _enter,
     "register": _register,
     "call": _call,
-    "parse": lambda w, match, row, yes, no: w.host.parsed(every(w, match, row.data)),
+    "parse": _parse,
     "dispatch": _dispatch,
     "exit": lambda w, match, row, yes, no: serving.end(w),
     **dict.fromkeys(
