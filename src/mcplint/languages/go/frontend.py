@@ -23,6 +23,7 @@ _lowered = latest(File)
 class FrontEnd(Language):
     name = "go"
     semantics = Semantics(
+        checks_arity=True,
         keys_are_members=True,
         has_references=True,
         embeds=True,
