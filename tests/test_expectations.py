@@ -47,7 +47,7 @@ SAFETY_NETS = {"depth", "rounds", "spellings", "path_length", "stream_hops"}
 """These end what would otherwise grow without bound."""
 SEARCHES = {
     *("namesakes", "callback_depth", "wrappers", "route_length", "horizons"),
-    *("opened_calls", "opened_depth", "lead_hops"),
+    *("opened_calls", "opened_depth", "lead_hops", "lead_depth"),
     *("package_calls", "dependency_calls", "package_file_cost", "vendored_size"),
     *("search_size", "search_members", "search_calls", "renderings", "rendering_depth"),
 }

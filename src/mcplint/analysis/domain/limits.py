@@ -110,6 +110,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     """Below the calls that come before a start, this many are followed to any depth, and the rest
     to so many levels. What decides the way, such as parsing options, is small; what a server sets
     up is not, and the real walk sees it."""
+    lead_depth: int = 3
+    """How deep in a call's arguments such code is looked for, for each step of the horizon."""
     lead_hops: int = 2
     """Where any file may use any type, how often a lead passes from a type to those that name it.
     A container or a `Program` class names them all, and is named by all."""

@@ -8,7 +8,7 @@ made again with them opened. Other subcommands thus cost little, and no way to s
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Protocol
 
 from mcplint.analysis.domain import flow, reach
@@ -29,6 +29,7 @@ from mcplint.analysis.domain.values import (
     Atom,
     Class,
     Closure,
+    Const,
     Obj,
     Site,
     Unknown,
@@ -64,6 +65,14 @@ class Directions(Protocol):
     def has_file(self, path: str) -> bool: ...
 
     def has(self, path: str, name: str) -> bool: ...
+
+
+def _held(atom: Atom) -> list[Value]:
+    if type(atom) is Closure:
+        return [*captured(atom), *atom.bound]
+    if type(atom) is Obj and atom.has_behaviour:
+        return [cell.value for cell in atom.cells.values() if cell.value]
+    return [atom.wraps] if type(atom) is Unknown and atom.wraps else []
 
 
 class SearchHost(ModelledHost):
@@ -183,7 +192,7 @@ class SearchHost(ModelledHost):
             self._opened_spare -= 1
             return here if self._opened_spare > 0 else here + 1 or None
         path = closure.scope.source.path
-        if any(map(self._leads, (closure, *call.args, *call.named.values()))):
+        if self._leads([closure, *call.args, *call.named.values()]):
             self._keepers.add(path)
             return 0
         if path in self._keepers and not self._directions.has_file(path):
@@ -210,35 +219,42 @@ class SearchHost(ModelledHost):
             return True
         return self._directions.has(scope.source.path, (scope.cls or closure.func).name)
 
-    def _leads(self, value: Value, depth: int = 3) -> bool:
-        """Tell whether a value is or holds a server, or code that can lead to a start."""
-        found = atoms(value) if depth else []
-        if len(found) <= self.walk.limits.wide_choice:
-            return any(self._is_or_holds_lead(atom, depth) for atom in found)
-        for atom in [atom for atom in found if atom not in self._entries]:
-            self._entries[atom] = self._is_or_holds_lead(atom, depth)
-        return any(map(self._entries.__getitem__, found))
+    def _leads(self, values: list[Value]) -> bool:
+        """Tell whether values are or hold a server, or code that can lead to a start."""
+        seen: set[Atom] = set()
+        for _ in range(self.walk.limits.lead_depth * self._horizon):
+            held: list[Value] = []
+            for value in values:
+                found = atoms(value)
+                if len(found) > self.walk.limits.wide_choice:
+                    if any(map(self._entry_leads, found)):
+                        return True
+                    continue
+                for atom in found:
+                    if type(atom) is not Const and atom not in seen:
+                        seen.add(atom)
+                        if self._is_lead_itself(atom):
+                            return True
+                        held += _held(atom)
+            values = held
+        return False
 
-    def _is_or_holds_lead(self, atom: Atom, depth: int) -> bool:
-        inner: Iterable[Value | None] = ()
+    def _entry_leads(self, entry: Atom) -> bool:
+        if entry not in self._entries:
+            self._entries[entry] = False  # It may hold its own table.
+            self._entries[entry] = self._leads([entry])
+        return self._entries[entry]
+
+    def _is_lead_itself(self, atom: Atom) -> bool:
         if type(atom) is Closure:
-            if self._is_lead(atom):
-                return True
-            inner = (*captured(atom), *atom.bound)
-        elif type(atom) is Unknown:
+            return self._is_lead(atom)
+        if type(atom) is Unknown:
             servers = self.walk.serving.servers if atom.owner else ()
-            if atom.role == "transport" or any(atom.owner is s.owner for s, _ in servers):
-                return True
-            inner = [atom.wraps]
-        elif type(atom) is Class or type(atom) is Obj:
-            cls = atom if type(atom) is Class else getattr(atom, "cls", None)
-            if cls and any(
-                self._directions.has(base.scopes[0][1].source.path, base.name) for base in cls.mro
-            ):
-                return True
-            if type(atom) is Obj and atom.has_behaviour:
-                inner = [cell.value for cell in atom.cells.values()]
-        return any(each is not None and self._leads(each, depth - 1) for each in inner)
+            return atom.role == "transport" or any(atom.owner is s.owner for s, _ in servers)
+        cls = atom if type(atom) is Class else getattr(atom, "cls", None)
+        return cls is not None and any(
+            self._directions.has(base.scopes[0][1].source.path, base.name) for base in cls.mro
+        )
 
     def dispatching(self, func: n.Func) -> None:
         if func not in self._searched:
