@@ -16,6 +16,7 @@ class Descriptor(Struct, forbid_unknown_fields=True):
     comment: str
     manifests: tuple[str, ...]
     outline: str
+    also_called: str = ""
     index: str = ""
     shebang: str = ""
     split: str = ""

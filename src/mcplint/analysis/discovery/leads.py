@@ -64,7 +64,8 @@ class Leads:
             if not wave:
                 break
             for path, name in wave:
-                self._spread(path, name)
+                for each in (name, *self._other_names(path, name)):
+                    self._spread(path, each)
 
     def has_file(self, path: str) -> bool:
         return path in self._names
@@ -90,6 +91,11 @@ class Leads:
             known = self._names.setdefault(path, set())
             self._pending += ((path, name) for name in sorted(names - known) if name)
             known |= names
+
+    def _other_names(self, path: str, name: str) -> list[str]:
+        pattern, outline = self._descriptor.also_called, self._outline(path)
+        found = re.finditer(pattern, outline.code) if pattern else ()
+        return [each[1] for each in found if outline.name_at(each.start()) == name]
 
     def _spread(self, path: str, name: str) -> None:
         """Mark the uses of a definition, in its file and in those that may import it."""

@@ -256,7 +256,13 @@ def _ways(result: EntryResult, transport: Transport) -> list[Start]:
     for start in result.starts(transport):
         way = ways.setdefault((start.route, start.site in wires and start.site), start)
         way.facts, way.through = common([way.facts, start.facts]), way.through | start.through
-    found = list(ways.values())
+    # A command that is registered twice is still one way.
+    alike: dict[object, Start] = {}
+    for way in ways.values():
+        funcs = tuple(key[0] if isinstance(key, tuple) else key for key in way.route)
+        first = alike.setdefault((way.site, funcs, frozenset(way.through)), way)
+        first.facts = common([first.facts, way.facts])
+    found = list(alike.values())
     if not result.entry.orphan:
         return found
     # Of a file's functions that serve, those that another of them calls are no way in.

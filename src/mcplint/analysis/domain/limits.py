@@ -71,9 +71,9 @@ class Limits(Struct, frozen=True, kw_only=True):
     for each, and for any other. One context then takes all further calls."""
     registering_function: int = 60
     """The most calls that such a function makes. It runs at start-up."""
-    fine_evaluations: int = 1500
-    """Evaluations at start-up, and again in the handlers' rounds, before each function gets just
-    one more context. Most servers need fewer."""
+    fine_evaluations: int = 1200
+    """Repeated evaluations at start-up, and again in the handlers' rounds, before each function
+    gets just one more context. Most servers need fewer."""
     precise_evaluations: int = 1500
     """The same for walking again along the chains of findings."""
     variants: int = 1

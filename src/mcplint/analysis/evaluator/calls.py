@@ -321,7 +321,8 @@ def evaluate(w: Walk, evaluation: reuse.Evaluation, into: Summary | None) -> Sum
         _define(scope, name, declared_types.resolve(w, typed))
     _bind(w, func, args, named, given.more and more, given.others and others, given.nulls)
     frame.captured = any(param.kind == "out" for param in func.params)
-    context.active = True
+    w.repeats += memo.has_run
+    context.active = memo.has_run = True
     memo.active += 1
     interpreter.run(w, outer.source.body_of(func))
     frames.finish(w, frame)

@@ -92,6 +92,7 @@ class Memo(Identity):
     precise: bool = False
     """It is on the way to a finding, and so gets more exact contexts."""
     affects_streams: bool = False
+    has_run: bool = False
     cost: int = 0
     active: int = 0
 
@@ -166,7 +167,7 @@ def _merged(w: Walk, memo: Memo, level: int, position: int, value: Value, exact:
 
 
 def is_precise(w: Walk, memo: Memo) -> bool:
-    return memo.precise and w.evaluations < w.precise_until
+    return memo.precise and w.repeats < w.precise_until
 
 
 def _level(w: Walk, memo: Memo, values: list[Value]) -> int:
@@ -174,7 +175,8 @@ def _level(w: Walk, memo: Memo, values: list[Value]) -> int:
     registers = not w.served and memo.cost <= limits.registering_function
     if memo.active >= limits.nesting:
         return SHARED
-    if w.is_coarse and not is_precise(w, memo):
+    builds = registers and any(type(v) is Unknown and v.owner is not None for v in values)
+    if w.is_coarse and not (is_precise(w, memo) or builds):
         has_room = registers and memo.by_code < limits.contexts
         return CODE if has_room and any(map(is_code, values)) else SHARED
     if is_precise(w, memo):

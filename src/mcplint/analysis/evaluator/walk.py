@@ -119,13 +119,15 @@ class Walk(Paths):
         self.memos: dict[n.Func, Memo] = {}
         self.evaluations = 0
         """Runs of functions and modules: a measure of time that is the same on every machine."""
+        self.repeats = 0
+        """Those of them that were not a function's first."""
         self.calls = 0
         """Calls since the current run began, those of reused runs too."""
         self.round = 0
         """While callbacks are run until nothing changes, the number of the round."""
         self.coarse_from = self.limits.fine_evaluations
         self.precise_until = self.coarse_from + self.limits.precise_evaluations
-        """Counts of evaluations, past which ordinary and precise functions get no more contexts."""
+        """Counts of repeats, past which ordinary and precise functions get no more contexts."""
         self.revisable: dict[Summary, Evaluation] = {}
         """The summaries that were made in rounds."""
         self.testing_filter = False
@@ -143,7 +145,7 @@ class Walk(Paths):
     @property
     def is_coarse(self) -> bool:
         """Tell whether this phase has cost so much that each function gets one more context."""
-        return self.evaluations > self.coarse_from
+        return self.repeats >= self.coarse_from
 
     def is_caught(self) -> bool:
         """Tell whether the current run has a handler around this point."""

@@ -191,7 +191,7 @@ def register(
         return callback
     callback = w.serving.deferred.setdefault((signature(atom), row.callbacks), callback)
     if mode in ("command", "hook"):
-        w.serving.commands.add(callback.key)
+        w.serving.note_command(callback)
     callback.registered = callback.registered or Cell(FALSE, 0)
     w.serving.registered[callback.registered] = callback
     w.write(callback.registered, TRUE)

@@ -35,7 +35,7 @@ def _try_each(
 def seek(w: Process, known: int) -> None:
     """Look for a start among the callbacks registered since the trail was `known` long."""
     found = list(callbacks.pending(w, "later", "route", since=known))
-    _try_each(w, [pair for pair in found if pair[0].key not in w.serving.commands], lambda _: None)
+    _try_each(w, [pair for pair in found if not w.serving.is_command(pair[0])], lambda _: None)
 
 
 def dispatch(w: Process, callee: Unknown) -> Value | None:

@@ -75,11 +75,11 @@ def run_callbacks(w: Process) -> None:
     state.in_event_loop = True
     first = len(steps)
     if not w.is_coarse:
-        w.coarse_from = w.evaluations + w.limits.fine_evaluations
+        w.coarse_from = w.repeats + w.limits.fine_evaluations
     w.precise_until = w.coarse_from + w.limits.precise_evaluations
     _settle(w)
     if _refine(w, steps[first:]):
-        w.precise_until = w.evaluations + w.limits.precise_evaluations
+        w.precise_until = w.repeats + w.limits.precise_evaluations
         w.coarse_from = w.coarse_from if w.is_coarse else w.precise_until
         _settle(w)
     for callback, _ in _due(w):
@@ -92,7 +92,7 @@ def _due(w: Process) -> list[tuple[Callback, Guard]]:
 
     def is_sibling(callback: Callback) -> bool:
         alike = callback.group and callback.group in w.serving.groups
-        return callback.mode == "later" and bool(alike or callback.key in w.serving.commands)
+        return callback.mode == "later" and bool(alike or w.serving.is_command(callback))
 
     modes = ("handler", "later") if web is None else ("handler", "route", "later")
     return [

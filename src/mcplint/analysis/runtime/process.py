@@ -116,7 +116,7 @@ class Serving(Identity):
     registered: dict[Cell, Callback] = {}
     """By the cell that is set on the paths that register each."""
     commands: set[object] = set()
-    """The keys of commands and hooks. They are no ordinary callbacks, whoever is handed them."""
+    """The keys of commands and hooks, and the functions that they wrap."""
     later: dict[Frame, list[Callback]] = {}
     """Callbacks that a handler has registered. They run when the registering function ends."""
     requests: dict[object, Call] = {}
@@ -125,6 +125,16 @@ class Serving(Identity):
     groups: tuple[str, ...] = ()
     """The registrations of the callbacks on the route. Their siblings are other runs."""
     in_event_loop: bool = False
+
+    def note_command(self, command: Callback) -> None:
+        self.commands.update([command.key], command.key if isinstance(command.key, tuple) else ())
+
+    def is_command(self, callback: Callback) -> bool:
+        """A command is no ordinary callback, nor a layer of it that unknown code has decorated."""
+        layer = (
+            callback.target.func if callback.guess and type(callback.target) is Closure else None
+        )
+        return callback.key in self.commands or layer in self.commands
 
     def note_place(self, site: Site, transport: Transport, sdk: str) -> None:
         if transport == "stdio" or site not in self.places:

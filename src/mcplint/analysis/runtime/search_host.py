@@ -36,6 +36,7 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
     captured,
+    has_behaviour,
 )
 from mcplint.analysis.evaluator.calls import Call
 from mcplint.analysis.evaluator.conditions import Outcomes
@@ -70,7 +71,7 @@ class Directions(Protocol):
 def _held(atom: Atom) -> list[Value]:
     if type(atom) is Closure:
         return [*captured(atom), *atom.bound]
-    if type(atom) is Obj and atom.has_behaviour:
+    if type(atom) is Obj and has_behaviour(atom):
         return [cell.value for cell in atom.cells.values() if cell.value]
     return [atom.wraps] if type(atom) is Unknown and atom.wraps else []
 
