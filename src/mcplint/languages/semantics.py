@@ -18,6 +18,8 @@ class Semantics(Struct, frozen=True, kw_only=True):
     """Reading a field that nothing has set gives null."""
     loops_over_keys: bool = False
     """A loop over a record gets its keys."""
+    pair_members: tuple[str, str] | None = None
+    """If a loop over a record gets pairs: the names of their key and value, besides 0 and 1."""
     text_hides_fields: bool = False
     """A record that is joined to text shows none of its fields."""
     instances_share_statics: bool = False

@@ -309,7 +309,7 @@ def instance_member(w: Walk, obj: Obj, cls: Class, name: str, own: Value | None,
     ) and not any(node.decorators for base in cls.mro for node, _ in base.scopes):
         return NONE  # It is declared, and nothing that runs has set it.
     plain = Unknown("", MEMBER, obj, name, (obj.site and w.subject(obj.site[1], name)) or 0)
-    return typed_field(w, cls, name, plain)
+    return typed_field(w, cls, name, plain) if name in cls.fields else external.read(w, plain, at)
 
 
 def methods_of(w: Walk, obj: Obj, cls: Class) -> list[Value]:

@@ -166,21 +166,38 @@ def keys(w: Walk, value: Value) -> Value:
     return union(found)
 
 
+def pair(w: Walk, key: Value, value: Value) -> Obj:
+    made = make_list(w, [key, value], None)
+    for name, cell in zip(w.semantics.pair_members or (), list(made.cells.values()), strict=False):
+        made.cells[name] = cell
+    return made
+
+
+def looped(w: Walk, value: Value) -> Value:
+    """Give any element of a list, or what a loop over a record gets in this language."""
+    if type(value) is Choice and any(getattr(a, "kind", "") == "record" for a in atoms(value)):
+        return choose((looped(w, a), g) for a, g in conditions.possible(w, value) if a is not NONE)
+    if type(value) is Obj and value.kind == "record":
+        if w.semantics.loops_over_keys:
+            return keys(w, value)
+        if w.semantics.pair_members:
+            return pair(w, keys(w, value), elements(w, value))
+    return elements(w, value)
+
+
 def iterate(w: Walk, value: Value, at: int) -> Value:
     """Give what a loop over a value gets."""
     found = []
     for atom, guard in conditions.possible(w, value):
         if type(atom) is Unknown and atom.stream is not None:
             element = external.call_member(w, atom, n.ITERATE, at)
-        elif type(atom) is Obj and atom.kind == "record" and w.semantics.loops_over_keys:
-            element = keys(w, atom)
         elif type(atom) is Obj and atom.cls is not None:
             source = calls.special(w, atom, n.ITERATE, [], at)
             element = UNKNOWN if source is None or source is atom else elements(w, source)
         elif atom is NONE:
             continue
         else:
-            element = elements(w, atom)
+            element = looped(w, atom)
         found.append((element, guard))
     return choose(found)
 
@@ -298,7 +315,7 @@ def spread_arguments(w: Walk, call: calls.Call, value: Value) -> None:
         call.more = found.pop(REST, None)
         call.args += found.values()
     else:
-        more = elements(w, value)
+        more = looped(w, value)
         call.more = more if call.more is None else union([call.more, more])
 
 

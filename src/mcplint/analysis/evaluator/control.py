@@ -39,7 +39,7 @@ from mcplint.analysis.domain.values import (
     union,
     widen,
 )
-from mcplint.analysis.evaluator import calls, conditions, containers, interpreter, names
+from mcplint.analysis.evaluator import calls, conditions, containers, interpreter, names, narrowing
 from mcplint.analysis.evaluator.paths import Fork, Path
 from mcplint.analysis.evaluator.walk import Walk
 from mcplint.ir import nodes as n
@@ -64,8 +64,11 @@ def branch(w: Walk, node: n.If) -> Value:
     paths: list[Path] = []
     exits, ordinary = w.frame.exits, True
     left = len(exits)
-    for guard, body in ((yes, node.then), (no, node.orelse)):
+    narrowed = narrowing.split(w, node.test)
+    for arm, (guard, body) in enumerate(((yes, node.then), (no, node.orelse))):
         w.guard = guard = conjoin(fork.guard, guard)
+        if narrowed:
+            w.write(narrowed[0], narrowed[2] if arm else narrowed[1])
         value = interpreter.run(w, body)
         ordinary = ordinary and w.alive and w.guard is guard
         w.arm(fork, paths, value)
@@ -244,17 +247,20 @@ def attempt(w: Walk, node: n.Try) -> Value:
     interpreter.run(w, node.orelse)
     w.arm(fork, paths)
     start = Path({}, fork.guard, fork.last, fork.served)
+    swallowed = w.host.swallowed
     for handler in node.handlers:
         # Only some exceptions come out of a running server. The rest mean that it never started.
-        ends = w.host.sessions != sessions and (
-            not handler.catches or not w.models.fatal.isdisjoint(handler.catches)
-        )
+        fatal = w.models.fatal.intersection(handler.catches) if handler.catches else {"*"}
+        ends = w.host.sessions != sessions and "*" not in swallowed and not fatal <= swallowed
+        before = len(frame.exits)
         w.resume([start, *(p for p in entries if ends or p.served == fork.served)], fork.guard)
         w.served = w.served or ends
         w.guard = fork.guard
         if handler.name:
             names.bind(w, handler.name, UNKNOWN, declare=True)
         interpreter.run(w, handler.body)
+        if ends and all(path.kind != "throw" for path in frame.exits[before:]):
+            w.host.swallowed |= fatal
         w.arm(fork, paths)
     if node.final:
         _unwind(w, fork, left, lambda: interpreter.run(w, node.final))

@@ -95,7 +95,7 @@ def imported(w: Walk, path: str, site: Site) -> Value:
 
 def builtin(w: Walk, kind: str, value: Value, name: str, at: int) -> Value:
     """Give a member that the language itself provides on a list, record, text or function."""
-    return _read(w, member_of(value, name, f"{kind}.{name}" if name in w.models.ends else ""), at)
+    return read(w, member_of(value, name, f"{kind}.{name}" if name in w.models.ends else ""), at)
 
 
 def inherited(w: Walk, part: Value, this: Value, name: str, at: int) -> Value:
@@ -109,7 +109,8 @@ def inherited(w: Walk, part: Value, this: Value, name: str, at: int) -> Value:
     return found
 
 
-def _read(w: Walk, unknown: Unknown, at: int) -> Value:
+def read(w: Walk, unknown: Unknown, at: int) -> Value:
+    """Apply the rows about reading a member."""
     if unknown.member in w.models.read and (rows := w.models.rows(spelling(unknown), "read")):
         return w.host.call_external(rows, unknown, calls.Call((w.scope.source, at), [], {}))
     return unknown
@@ -149,7 +150,7 @@ def member(w: Walk, unknown: Unknown, name: str, at: int) -> Value:
     if key in w.heap.assigned and (own := w.read(w.heap.assigned[key])) is not None:
         return own
     child = Unknown(path, MEMBER, unknown, name, key, (), None, unknown.owner, unknown.stream)
-    return _read(w, child, at) if name in w.models.read else child
+    return read(w, child, at) if name in w.models.read else child
 
 
 def overwrite(w: Walk, path: str, value: Value, at: int) -> None:

@@ -30,6 +30,8 @@ class Host:
     """The clock when serving began."""
     sessions = 0
     """How often the process has served until its input closed."""
+    swallowed: frozenset[str] = frozenset()
+    """The exceptions that cannot come out of the latest of them, as a handler has ended them."""
 
     # Outside code.
 

@@ -48,10 +48,21 @@ class Loaded(Identity):
     applied: Cell | None = None
 
 
-def is_main(w: Walk) -> bool:
+def _outermost(w: Walk) -> Scope:
     scope = w.scope
     while scope.parent is not None:
         scope = scope.parent
+    return scope
+
+
+def variables(w: Walk) -> Obj:
+    """Give the variables of the current module as a record."""
+    scope = _outermost(w)
+    return Obj("record", scope.cells, scope.born, has_behaviour=True)
+
+
+def is_main(w: Walk) -> bool:
+    scope = _outermost(w)
     main = w.heap.modules.get((scope.source.path, True))
     return main is not None and main.scope is scope
 

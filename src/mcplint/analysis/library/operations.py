@@ -103,7 +103,7 @@ def _path(w: Walk, match: Match, row: Row, selectors: str) -> Value | None:
 def _list(w: Walk, match: Match, row: Row, selectors: str) -> Value | None:
     found = every(w, match, selectors)
     source = match.callee.base if selectors.startswith("self") else select(w, match, "0")
-    if type(source) is Unknown and selectors in ("self[]", "0[]") and not source.role:
+    if type(source) is Unknown and selectors in ("self[]", "self[*]", "0[]") and not source.role:
         selection = source.copy()  # A selection from unknown data is that data, or its keys.
         selection.mark = "iterated" if w.semantics.loops_over_keys and selectors == "0[]" else ""
         return selection
@@ -213,6 +213,13 @@ def _pairs(w: Walk, match: Match, row: Row, selector: str) -> Value:
     if any(type(atom) is Obj and atom.kind == "list" for atom in atoms(source)):
         pair[0] = UNKNOWN
     return containers.make_list(w, [], containers.make_list(w, pair, None))
+
+
+def _members(w: Walk, match: Match, row: Row, selector: str) -> Value:
+    """Give the fields and methods of an object, a class or a module, as pairs with their names."""
+    holder = _one(w, match, selector)
+    found = containers.pair(w, UNKNOWN, containers.item(w, holder, UNKNOWN))
+    return containers.make_list(w, [], found)
 
 
 def _item(w: Walk, match: Match, row: Row, selectors: str) -> Value | None:
@@ -406,7 +413,10 @@ OPERATIONS: dict[str, Operation] = {
     "keep": lambda w, m, row, s: keep(w, _one(w, m, "self"), union(every(w, m, s))),
     "fill": _fill,
     "record": _record,
+    "pair": lambda w, m, row, s: containers.pair(w, *(_one(w, m, x) for x in s.split(",")[:2])),
     "pairs": _pairs,
+    "members": _members,
+    "variables": lambda w, m, row, _: modules.variables(w),
     "keys": _keys,
     "split": _split,
     "skip": _skip,

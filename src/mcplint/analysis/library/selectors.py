@@ -127,6 +127,8 @@ def _step(w: Walk, value: Value, step: str, only_objects: bool, more: bool) -> V
         member: Value | None = None
         if step == "[]":
             member = containers.elements(w, atom) if type(atom) is not Const else None
+        elif step == "[*]":
+            member = containers.looped(w, atom) if type(atom) is not Const else None
         elif type(atom) is Obj:
             member = members.field(w, atom, step)
             if member is None and atom.cls is not None:

@@ -11,7 +11,7 @@ from mcplint.errors import UserError
 from mcplint.models import parse
 from mcplint.models.schema import Row
 
-_STEP = r"\.[\w$-]+|\[\]|\[\w+=[^][|,.]+\]"
+_STEP = r"\.[\w$-]+|\[\*?\]|\[\w+=[^][|,.]+\]"
 _ONE = rf"(?:=[^|,]*|@%?[\w@][^|,]*|(?:\*|<-?\d+>|\w+)(?:\??(?:{_STEP})+)?)"
 _SELECTOR = re.compile(rf"{_ONE}(?:\|{_ONE})*")
 _TARGET = re.compile(rf"out|@%?\w[\w.]*|{_ONE}\.\w+")

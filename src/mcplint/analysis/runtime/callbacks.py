@@ -151,7 +151,8 @@ def _inline(w: Process, match: Match, row: Row, found: list[Atom]) -> None:
     if row.callbacks == "rescue" and _follows_start(w, match.call.node):
         return
     given = _given(w, match, row)
-    items = containers.exactly(w, match.callee.base) if row.given == ["self[]"] else None
+    is_each = row.given in (["self[]"], ["self[*]"])
+    items = containers.exactly(w, match.callee.base) if is_each else None
     if items and all(type(item) is Const for item in items):
         each = (calls.Call(given.site, [item], {}, more=UNKNOWN) for item in items)
         match.called = union([calls.call(w, union(found), call) for call in each])

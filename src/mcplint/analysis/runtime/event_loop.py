@@ -62,6 +62,7 @@ def start_up(w: Process) -> Undo:
 def listen(w: Process, undo: Undo) -> None:
     """Serve until stdin closes."""
     w.host.sessions += 1
+    w.host.swallowed = frozenset()
     run_callbacks(w)
     for cell, value in undo.items():
         w.write(cell, value)

@@ -18,6 +18,7 @@ from mcplint.ir.nodes import (
     Node,
     Not,
     Opaque,
+    Spread,
     Super,
     Template,
     Type,
@@ -341,6 +342,8 @@ def _query(cx: Context, node: Syntax) -> Node:
                 value = cx.lower(first)
                 element = value if clause.type == "let_clause" else Index(value, Opaque([]))
                 lowered += [bind(cx, name, element), *cx.each(rest)]
+    if parts(node)[-1].type == "select_clause" and lowered:
+        return Block([*lowered[:-1], Items([Spread(Items(lowered[-1:]))])])
     return Opaque(lowered, carries=True)
 
 

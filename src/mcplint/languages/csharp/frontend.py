@@ -32,6 +32,7 @@ class FrontEnd(Language):
     semantics = Semantics(
         keys_are_members=True,
         unset_is_null=True,
+        pair_members=("Key", "Value"),
         instances_share_statics=True,
         main_is_importable=True,
         receiver="this",
