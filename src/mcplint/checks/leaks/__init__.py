@@ -45,7 +45,7 @@ def check(server: ServerRun) -> Iterator[Draft]:
                 continue
             elif source := credentials.source(visit, use.around):
                 found.setdefault("MCP302", (visit, source))
-            elif getattr(visit.value, "mark", "") == MERGED and use.around.is_entry(visit.value):
+            elif _is_every_entry(use, visit):
                 logs.spread(use, visit)
             elif use.is_in_logger or use.only_secrets or logs.follow_query(use, visit):
                 continue
@@ -56,6 +56,11 @@ def check(server: ServerRun) -> Iterator[Draft]:
             barren |= seen
         for rule, (visit, source) in found.items():
             yield _draft(server, rule, use, visit, source)
+
+
+def _is_every_entry(use: Use, visit: Visit) -> bool:
+    value, around = visit.value, use.around
+    return getattr(value, "mark", "") == MERGED and around.is_entry(value) and not around.selects
 
 
 def _draft(server: ServerRun, rule: str, use: Use, visit: Visit, source: Source) -> Draft:

@@ -130,7 +130,7 @@ def _bound_secret(visit: Visit) -> str:
 def _is_one_of_many(visit: Visit) -> bool:
     """Tell whether a value may be whichever word a parser has come to, and so go elsewhere too."""
     value = visit.value
-    is_bare = type(value) is Unknown and not value.setting and not visit.members
+    is_bare = type(value) is Unknown and not value.setting and all(map(is_position, visit.members))
     joins = (type(v.value) is Choice or getattr(v.value, "origin", 0) is POOL for v in visit.way())
     return is_bare and not _is_argument(value) and any(joins)
 
@@ -246,7 +246,8 @@ class Credentials:
         if not name:
             what = self._in_record(visit, around)
             return Source(what, getattr(value, "site", None)) if what else None
-        if around.may_skip(value) or is_masked(visit, around, self._redacts):
+        skipped = any(around.may_skip(each.value) for each in visit.way())
+        if skipped or is_masked(visit, around, self._redacts):
             return None
         reads = (each.value for each in visit.way())
         read = next((v for v in reads if type(v) is Unknown and v.origin is MEMBER), None)

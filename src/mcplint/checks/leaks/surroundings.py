@@ -129,24 +129,28 @@ class Surroundings:
     def is_in_every_pass(self) -> bool:
         return bool(self._loop) and not self.selects
 
+    @cached_property
+    def _unpacked(self) -> set[str]:
+        """Name the variables that the loop takes from each of its pairs."""
+        pairs, found = {getattr(loop, "target", "") for loop in self._loop[:1]}, set()
+        for node in self._loop:
+            if type(node) is n.Assign and type(node.target) is n.Name:
+                if type(node.value) is n.Name and node.value.id in pairs:
+                    pairs.add(node.target.id)
+                elif type(node.value) is n.Index and getattr(node.value.obj, "id", 0) in pairs:
+                    found.add(node.target.id.partition("%")[0])
+        return found
+
     def is_entry(self, value: Value) -> bool:
-        """Tell whether a value is what such a loop takes from each of its pairs."""
-        if not isinstance(value, Unknown | Choice) or not value.held or not self.is_in_every_pass:
-            return False
-        pair = getattr(self._loop[0], "target", None)
-        return any(
-            type(node) is n.Assign
-            and (self._site[0], node.at) == value.held[1]
-            and type(node.value) is n.Index
-            and getattr(node.value.obj, "id", None) == pair
-            for node in self._loop
-        )
+        held = value.held if isinstance(value, Unknown | Choice) else None
+        return held is not None and held[0] in self._unpacked
 
     def may_skip(self, value: Value) -> bool:
-        """Tell whether a setting is one row of a table, of which the loop logs only some."""
-        if type(value) is not Unknown or not value.setting or not value.site:
+        """Tell whether a value is one entry or row of many, of which the loop logs only some."""
+        if not self.selects:
             return False
-        places = ((self._site[0], getattr(node, "at", None)) for node in self._loop)
-        if value.site not in places or not self.selects:
-            return False
-        return value.name not in _spellings(getattr(self._loop[0], "body", ()))
+        if type(value) is not Unknown or not value.setting:
+            return self.is_entry(value)
+        places: list[object] = [(self._site[0], getattr(node, "at", None)) for node in self._loop]
+        spelt = _spellings(getattr(self._loop[0], "body", ()))
+        return self.is_entry(value) or (value.site in places and value.name not in spelt)
