@@ -34,6 +34,7 @@ from mcplint.analysis.domain.values import (
     member_of,
     merged,
     note_content,
+    original,
     under,
     union,
     widen,
@@ -140,7 +141,10 @@ def elements(w: Walk, value: Value) -> Value:
     if type(value) is Unknown and value is not UNKNOWN:
         if value.role == "argv":
             return Unknown(key=subject_of("argv"), role="word")
-        element = member_of(value, ELEMENT, FOREIGN if value.path and value.stream else "")
+        # What a library lists is the library's, unless it was handed the project's objects.
+        given = getattr(original(value), "inputs", ())
+        is_foreign = value.path and (value.stream or not any(map(has_behaviour, given)))
+        element = member_of(value, ELEMENT, FOREIGN if is_foreign else "")
         return declared_types.element_of(w, value, element) if value.type is not None else element
     return UNKNOWN
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -86,3 +87,17 @@ def derived(unknown: Unknown, how: object, default: Value) -> Unknown | None:
 
 def first_argument_is(word: str) -> Guard:
     return claim(argument("0").key, word, True) | claim(subject_of("argv", word), TRUTHY, True)
+
+
+def tests_for(words: Iterable[str]) -> set[tuple[int, object]]:
+    """List the tests, each as a subject and a constant, that look for a word on the command line.
+
+    It comes first or second, after as many as two words that name the program.
+    """
+    places = [argument(str(position)).key for position in range(4)]
+    return {
+        test
+        for word in words
+        if word[:1].isalpha()
+        for test in ((subject_of("argv", word), TRUTHY), *((place, word) for place in places))
+    }

@@ -125,11 +125,23 @@ def hand(w: Process, match: Match, rows: list[Row]) -> None:
         for target in found:
             callback = register(w, target, row, given.site, group)
             callback.guess = Guess("callback", given.site) if row is _LATER else None
+            if row.callbacks == "command":
+                callback.words |= _command_names(match) or {callback.label.name.replace("_", "-")}
             callback.args = _given(w, match, row).args
             callback.owner = result.owner if type(result) is Unknown else None
             callback.schema = select(w, match, row.schema) if row.schema else None
             if row.name and (name := select(w, match, row.name)) is not None:
                 callback.label = Label(callback.mode, row.what, text_of(name) or "")
+
+
+def _command_names(match: Match) -> set[str]:
+    """Find a command's name: the first word of the call, or of the chain of calls before it."""
+    texts = [text_of(arg) for arg in match.call.args[:1]]
+    link: Value | None = None if any(texts) else match.callee
+    while type(link) is Unknown:
+        texts += map(text_of, link.inputs[:1] if link.origin is RESULT else ())
+        link = link.base
+    return {word for text in texts if text for word in text.split()[:1]}
 
 
 def _given(w: Process, match: Match, row: Row) -> calls.Call:

@@ -16,8 +16,8 @@ def _try_each(
     """Take callbacks as the way to a start, and give the result of the one that ran last."""
     state, result = w.serving, None
     for callback, guard in w.host.routes(found):
-        route, groups = state.route, state.groups
-        state.route, state.groups = (*route, callback.key), (*groups, callback.group)
+        route, taken = state.route, state.taken
+        state.route, state.taken = (*route, callback.key), (*taken, callback)
         w.guard = conjoin(w.guard, guard)
         known = len(w.trail)
         before(callback)
@@ -28,7 +28,7 @@ def _try_each(
         if w.alive and not w.served:
             seek(w, known)
         if not w.served:
-            state.route, state.groups = route, groups
+            state.route, state.taken = route, taken
     return result
 
 

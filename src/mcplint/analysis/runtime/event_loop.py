@@ -92,7 +92,7 @@ def _due(w: Process) -> list[tuple[Callback, Guard]]:
     web = conditions.test(w, w.slot(WEB).value or NONE)[0]
 
     def is_sibling(callback: Callback) -> bool:
-        alike = callback.group and callback.group in w.serving.groups
+        alike = callback.group and any(each.group == callback.group for each in w.serving.taken)
         return callback.mode == "later" and bool(alike or w.serving.is_command(callback))
 
     modes = ("handler", "later") if web is None else ("handler", "route", "later")

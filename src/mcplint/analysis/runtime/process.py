@@ -67,6 +67,8 @@ class Start(Identity):
     """What holds on every path to it."""
     through: set[n.Func]
     """The functions that are on the stack there."""
+    words: frozenset[str] = frozenset()
+    """The names of the commands on the route, which are then on the command line."""
 
 
 class Place(Identity):
@@ -89,6 +91,8 @@ class Callback(Identity, dict=True):
     registered: Cell | None = None
     guard: Guard = {}
     guess: Guess | None = None
+    words: frozenset[str] = frozenset()
+    """For a command, what it may be called on the command line."""
     done: bool = False
 
     @property
@@ -122,8 +126,8 @@ class Serving(Identity):
     requests: dict[object, Call] = {}
     """The arguments of each handler, which stay the same from round to round."""
     route: Route = ()
-    groups: tuple[str, ...] = ()
-    """The registrations of the callbacks on the route. Their siblings are other runs."""
+    taken: tuple[Callback, ...] = ()
+    """The callbacks on the route. Those that were registered in the same way are other runs."""
     in_event_loop: bool = False
 
     def note_command(self, command: Callback) -> None:

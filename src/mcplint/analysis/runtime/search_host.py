@@ -141,6 +141,7 @@ class SearchHost(ModelledHost):
         )
         known.facts = common([known.facts, facts])
         known.through |= funcs
+        known.words = known.words.union(*(callback.words for callback in w.serving.taken))
         if transport == "stdio":
             w.alive = no is not None
             w.guard = conjoin(w.guard, no or ALWAYS)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from mcplint.analysis.domain.guards import ALWAYS, Guard, conjoin
 from mcplint.analysis.domain.summary import Effect, Inquiry
 from mcplint.analysis.domain.values import TRUE, Atom, Closure, Obj, Site, Value, atoms, text_of
+from mcplint.analysis.evaluator import settings
 from mcplint.analysis.evaluator.conditions import Outcomes
 from mcplint.analysis.runtime import wire
 from mcplint.analysis.runtime.modelled_host import ModelledHost
@@ -30,6 +31,7 @@ class ServerHost(ModelledHost):
     ) -> None:
         super().__init__(progress)
         self.way = way
+        self._on_command_line = settings.tests_for(way.words)
         self.chooses_transport = chooses_transport
         """The way to stdio tests a value against the name of a transport."""
         self.records_logs = records_logs
@@ -68,6 +70,8 @@ class ServerHost(ModelledHost):
         """Once a transport's name is tested on the way to stdio, every start-up value that is
         compared with one stands for that choice, whatever copies it went through. A word that is
         also a URL's scheme counts only for a setting."""
+        if (subject, const) in self._on_command_line:
+            return True
         word = const.lower() if self.chooses_transport and isinstance(const, str) else ""
         if word not in WORDS.transports:
             return None
