@@ -18,7 +18,7 @@ from mcplint.analysis.discovery.result import Result, ServerRun, freeze
 from mcplint.analysis.domain.guards import ALWAYS, common
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.values import Site
-from mcplint.analysis.runtime.process import Place, Process, Start, Transport
+from mcplint.analysis.runtime.process import Place, Process, Route, Start, Transport
 from mcplint.analysis.runtime.server_host import ServerHost
 from mcplint.ir.source import Unreadable
 from mcplint.languages.base import Language, Program
@@ -55,6 +55,7 @@ class Survey:
         self._placed: set[str] = set()
         """The files in which some search that found a start met a transport."""
         self._loaded: set[str] = set()
+        self._followed: set[tuple[Program, Site, Route]] = set()
 
     def find(self, configured: Iterable[Program]) -> None:
         """`configured` are the programs that the project's client configurations start."""
@@ -201,6 +202,12 @@ class Survey:
 
     def _follow(self, result: EntryResult) -> None:
         ways = _ways(result, "stdio") or _ways(result, "http")[: self._records_logs]
+        program = result.entry.program
+        # The search for an orphan meets its program's own starts again.
+        if not result.entry.orphan:
+            self._followed.update((program, way.site, way.route) for way in ways)
+        else:
+            ways = [way for way in ways if (program, way.site, way.route) not in self._followed]
         walks, refuted = [], set()
         for way in ways:
             w, host = self._walk(result, way)
