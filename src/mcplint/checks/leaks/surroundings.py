@@ -36,7 +36,7 @@ def _selects(node: n.Base) -> bool:
 def _failing_arms(node: n.Base) -> list[list[n.Node]]:
     """Give the parts of a statement that run when something has gone wrong."""
     if type(node) is not n.If:
-        return [node.body] if type(node) is n.Handler else []
+        return []  # A handler may have a good reply that could not be parsed.
     arms = [arm for arm in (node.then, node.orelse) if n.Throw in map(type, arm)]
     words = _spellings(node.test)
     if _speaks_of(WORDS.logs.failures, words):
