@@ -493,13 +493,18 @@ def _unified(found: list[tuple[Atom, Guard]]) -> list[tuple[Atom, Guard]]:
     return kept
 
 
+def _is_derived(unknown: Unknown) -> bool:
+    """Tell whether an unknown is what outside code gave, or a part of that."""
+    return unknown.origin is RESULT or ("(" in unknown.path and not unknown.role)
+
+
 def _coarsened(found: list[tuple[Atom, Guard]], limits: Limits) -> list[tuple[Atom, Guard]]:
     """Pool the data of a wide choice into one unknown, and keep only opt-ins of its guards."""
     kinds: dict[object, list[Atom]] = {}
     for atom, _ in found:
         if (type(atom) is Const and atom is not NONE) or _is_data(atom):
             kinds.setdefault(type(atom), []).append(atom)
-        elif type(atom) is Unknown and atom.origin is RESULT and not has_behaviour(atom):
+        elif type(atom) is Unknown and _is_derived(atom) and not has_behaviour(atom):
             kinds.setdefault(RESULT, []).append(atom)
     apart: dict[object, int] = {
         Unknown: 1,

@@ -148,6 +148,8 @@ def _is_setting(choice: Choice) -> bool:
 def _merged(w: Walk, memo: Memo, level: int, position: int, value: Value, exact: object) -> object:
     if not position and type(value) is Obj and value.building:
         return value
+    if type(value) is Unknown and value.owner and value.owner.born >= w.frame.born:
+        return _JOINED if memo.active else exact  # The caller is setting it up.
     if position in memo.demanded and exact is not None:
         is_name = type(value) is Const and len(memo.contexts) < w.limits.contexts
         return _JOINED if level == SHARED and not is_name else exact
@@ -175,7 +177,7 @@ def _level(w: Walk, memo: Memo, values: list[Value]) -> int:
     registers = not w.served and memo.cost <= limits.registering_function
     if memo.active >= limits.nesting:
         return SHARED
-    builds = registers and any(type(v) is Unknown and v.owner is not None for v in values)
+    builds = not w.served and any(type(v) is Unknown and v.owner is not None for v in values)
     if w.is_coarse and not (is_precise(w, memo) or builds):
         has_room = registers and memo.by_code < limits.contexts
         return CODE if has_room and any(map(is_code, values)) else SHARED

@@ -146,6 +146,8 @@ def member(w: Walk, unknown: Unknown, name: str, at: int) -> Value:
             and (name not in w.models.read or path in w.models.names)
         ):
             return _static(w, path, unknown, name)
+        if w.round and not unknown.stream and path.count(".") > w.limits.path_steps:
+            return read(w, member_of(unknown, name, FOREIGN), at)
     key = unknown.key and subject_of(unknown.key, name)
     if key in w.heap.assigned and (own := w.read(w.heap.assigned[key])) is not None:
         return own

@@ -57,17 +57,17 @@ class Evaluation(Identity):
 
 def summary_of(w: Walk, evaluation: Evaluation) -> Summary:
     """Give a summary that holds now."""
-    context = evaluation.context
+    context, memo = evaluation.context, evaluation.memo
     is_urgent, context.urgent = context.urgent, False
     if context.outgrown:
         _outdate(w, context)
     spare = not w.round or len(context.summaries) < w.limits.stream_variants
-    holding = (
-        s for s in reversed(context.summaries) if _holds(w, s.reads, spare and s.affects_streams)
-    )
+    # A small function that reads a switch is often the test before a write.
+    exactly = spare and (memo.affects_streams or memo.cost <= w.limits.small_function)
+    holding = (s for s in reversed(context.summaries) if _holds(w, s.reads, exactly))
     summary = next(holding, None)
     if summary is None:
-        is_crowded = len(context.summaries) >= _variants_allowed(w, evaluation.memo)
+        is_crowded = len(context.summaries) >= _variants_allowed(w, memo)
         summary = _for_any_switches(w, evaluation) if is_crowded else _evaluate(w, evaluation)
         if not summary.serves:
             context.summaries.append(summary)
