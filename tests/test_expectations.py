@@ -40,14 +40,13 @@ SMALLEST = {
     "table_depth": 1,
     "late_callbacks": 0,
     "free_evaluations": 0,
-    "wider_evaluations": 0,
 }
 """The limits past which the walk merges."""
 SAFETY_NETS = {"depth", "rounds", "spellings", "path_length", "path_steps", "stream_hops"}
 """These end what would otherwise grow without bound."""
 SEARCHES = {
     *("namesakes", "callback_depth", "wrappers", "route_length", "horizons"),
-    *("opened_calls", "opened_depth", "lead_hops", "lead_depth"),
+    *("opened_calls", "opened_depth", "lead_hops", "lead_depth", "wider_evaluations"),
     *("package_calls", "dependency_calls", "package_file_cost", "vendored_size"),
     *("search_size", "search_members", "search_calls", "renderings", "rendering_depth"),
 }

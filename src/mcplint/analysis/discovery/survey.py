@@ -7,7 +7,8 @@ the analysis.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, takewhile
 
 from mcplint.analysis.discovery import evidence, launch
 from mcplint.analysis.discovery.candidates import Candidates
@@ -68,7 +69,8 @@ class Survey:
             configured = [p for p in configured if p in users or Program(p.path) in users]
             self._relevant &= self.language.leading_to(inside) if inside else set()
         programs.sort(key=self._order)
-        for program in programs:
+        leads = [p for p in programs if search.is_lead(p) or p.unit]
+        for program in chain(leads, self._afforded(p for p in programs if p not in leads)):
             if search.is_promising(program):
                 self._cover(search.search(program))
         for program in configured:
@@ -76,13 +78,12 @@ class Survey:
         for path in self._entries:
             self._entry(path, programs)
         # A program that was passed over may be the way to a file that is still unreached.
-        until = search.evaluations + current_limits().wider_evaluations
-        for program in sorted(search.programs_for(self._lost()), key=self._order):
-            if program in programs and self._lost() and search.evaluations < until:
+        for program in self._afforded(sorted(search.programs_for(self._lost()), key=self._order)):
+            if program in programs and self._lost():
                 self._cover(search.search(program, thorough=True))
         self._adopt_orphans(programs)
         self._assume_runners()
-        for program in programs:
+        for program in self._afforded(programs):
             if not self._loaded:
                 self._keep(search.attempt(Entry(program), take_both_arms=True))
 
@@ -100,6 +101,11 @@ class Survey:
                 for program in self.search.programs_for([path]):
                     if program.path == path:
                         self._cover(self.search.search(program))
+
+    def _afforded(self, programs: Iterable[Program]) -> Iterator[Program]:
+        """Give programs that are tried on the off chance, until that has cost enough."""
+        until = self.search.evaluations + current_limits().wider_evaluations
+        return takewhile(lambda _: self.search.evaluations <= until, programs)
 
     def _order(self, program: Program) -> tuple[bool, ...]:
         """An entry function comes first, as a file that only calls it is then the same program."""

@@ -106,7 +106,7 @@ class Limits(Struct, frozen=True, kw_only=True):
     """How many calls away from the files that can lead to a start the search goes: at first, and
     for a file that is then still unreached."""
     wider_evaluations: int = 3000
-    """What the searches for unreached files may cost. Such a file is then walked by itself."""
+    """What searches on the off chance may cost. An unreached server is then walked by itself."""
     opened_calls: int = 500
     opened_depth: int = 2
     """Below the calls that come before a start, this many are followed to any depth, and the rest

@@ -122,10 +122,17 @@ class Paths:
             cell.value = value
 
     def read(self, cell: Cell) -> Value | None:
-        """Read a cell, noting it as something that the run's summary depends on."""
+        """Read a cell, noting it as something that the run's summary depends on.
+
+        At start-up the callers depend on it too, so what looks like a definition is left out.
+        """
         value = cell.value
         if cell.born < self.frame.born and (
-            cell.shared or value is None or type(value) is Const or type(value) is Choice
+            self.served
+            or cell.shared
+            or value is None
+            or type(value) is Const
+            or type(value) is Choice
         ):
             self.frame.summary.reads.setdefault(cell, value)
         return value
