@@ -118,6 +118,12 @@ def test_closures_are_alike_by_their_code_and_what_they_capture():
     assert not covers(function(wrapper, tool), function(wrapper, function()))
 
 
+def test_a_function_that_is_held_deeper_does_not_cover_one_that_is_wrapped():
+    wrapper, tool = Func("wrapper", [], [], 0), function()
+    holder = function(None, function(wrapper, tool))
+    assert not covers(function(wrapper, holder), function(wrapper, tool))
+
+
 def test_tables_inside_closures_are_compared_by_their_entries():
     wrapper, tools = Func("wrapper", [], [], 0), [function() for _ in range(40)]
 

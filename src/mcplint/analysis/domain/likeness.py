@@ -32,7 +32,7 @@ _ANY_DATA = "any data"
 
 class _Graph(Identity):
     edges: set[tuple[object, object]]
-    """Each place in a holder, with the kind of an atom that is there."""
+    """Each place in a holder at some depth, with the kind of an atom that is there."""
     data: set[tuple[object, object]]
     """The same for the plain data that closures have captured."""
     tables: set[Obj]
@@ -95,12 +95,12 @@ def _held(atom: Atom) -> Iterable[tuple[object, Value | None]]:
 def _graph(root: Atom) -> _Graph:
     graph = _Graph(set(), set(), set())
     seen, level = {root}, [root]
-    for _ in range(current_limits().likeness_depth):
+    for depth in range(current_limits().likeness_depth):
         holders, level = level, []
         for holder in holders:
             if type(holder) is Obj and holder.cls is not None:
                 continue
-            kind = _kind(holder)
+            kind = depth, _kind(holder)
             for place, value in _held(holder):
                 for atom in atoms(value):
                     if has_behaviour(atom):

@@ -208,6 +208,9 @@ def iterate(w: Walk, value: Value, at: int) -> Value:
 
 def from_rest(w: Walk, rest: Value, name: str, at: int) -> Value:
     """Give the field `name` of a record that lacks it but has entries of unknown key."""
+    if rest in w.resolved.following:  # A record may have been copied into itself.
+        return UNKNOWN
+    w.resolved.following.add(rest)
     found = [
         members.get(w, atom.base, name, at)
         if type(atom) is Unknown and atom.origin is ENTRIES and atom.base is not None
@@ -216,6 +219,7 @@ def from_rest(w: Walk, rest: Value, name: str, at: int) -> Value:
         else atom
         for atom in atoms(rest)
     ]
+    w.resolved.following.remove(rest)
     value = union(found if any(type(atom) is Unknown for atom in found) else [*found, UNKNOWN])
     if all(type(atom) is Unknown and atom.role == "spread" for atom in atoms(rest)):
         return value

@@ -27,6 +27,7 @@ from mcplint.analysis.domain.values import (
     is_code,
     member_of,
     options,
+    under,
     union,
 )
 from mcplint.analysis.evaluator import (
@@ -146,9 +147,11 @@ def typed_member(w: Walk, unknown: Unknown, name: str, at: int) -> Value | None:
         return union(members.get(w, receiver, name, at) for receiver in receivers)
     if name not in cls.fields and not receivers:
         return None
-    held = [atom for this in receivers for atom in atoms(members.get(w, this, name, at))]
+    held = [pair for this in receivers for pair in options(members.get(w, this, name, at))]
     plain = classes.typed_field(w, cls, name, external.member(w, unknown, name, at))
-    return union([atom for atom in held if has_behaviour(atom)] or [plain])
+    kept = [under(atom, guard) for atom, guard in held if has_behaviour(atom)]
+    # A lone option would lose its opt-in.
+    return kept[0] if len(kept) == 1 else union(kept or [plain])
 
 
 def _of_implementations(w: Walk, interface: Class, name: str, at: int) -> Value | None:

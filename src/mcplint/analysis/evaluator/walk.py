@@ -9,7 +9,6 @@ from mcplint.analysis.domain.likeness import Likeness
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.summary import LOOP, Effect, Summary
 from mcplint.analysis.domain.values import (
-    Alias,
     Cell,
     Class,
     Closure,
@@ -76,8 +75,8 @@ class Resolved(Identity):
     covered: dict[tuple[Value | None, Value | None], bool] = {}
     """Whether a cell's earlier value covers its later one."""
     demanded: set[Unknown] = set()
-    following: set[Alias] = set()
-    """The bindings that are being read through, as they may form a cycle."""
+    following: set[Value] = set()
+    """The bindings and copied entries that are being read through, as they may form a cycle."""
 
 
 class Coverage(Identity):

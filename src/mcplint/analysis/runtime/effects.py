@@ -22,6 +22,7 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
     options,
+    text_of,
 )
 from mcplint.analysis.evaluator import (
     calls,
@@ -131,6 +132,19 @@ def _words(w: Process, value: Value) -> list[str]:
     return found
 
 
+def _runs_another_tool(w: Process, match: Match, words: list[str]) -> bool:
+    """Tell whether a command surely is of a program that does not run what its arguments name."""
+    command = match.call.args[0] if match.call.args else UNKNOWN
+    firsts = [
+        text_of(containers.item(w, atom, Const(0)) if type(atom) is Obj else atom)
+        for atom in atoms(command)
+    ]
+    programs = [os.path.basename(first.split()[0]) for first in firsts if first and first.strip()]
+    if len(programs) < len(firsts) or any(map(WORDS.runners.fullmatch, programs)):
+        return False
+    return not w.plan.launches(words[:1], os.path.dirname(match.call.site[0].path))
+
+
 def _diverts_itself(w: Process, match: Match) -> bool:
     """Tell whether a child's command is a shell line that sends its output elsewhere."""
     line = match.call.args[0] if match.call.args else NONE
@@ -151,7 +165,7 @@ def _spawn(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> 
         texts = [text for value in every(w, match, row.data) for text in _words(w, value)]
         words = [word.strip("'\"") for text in texts for word in (text, *text.split())]
         is_client = any(map(WORDS.clients.search, words))
-        if not is_client and w.plan.launches(
+        if not (is_client or _runs_another_tool(w, match, words)) and w.plan.launches(
             list(dict.fromkeys(words)), os.path.dirname(site[0].path)
         ):
             if leak is not None:
