@@ -67,7 +67,7 @@ def _data_kind(atom: Atom) -> object:
 
 def _is_table(obj: Obj) -> bool:
     wide = current_limits().wide_choice
-    return len(obj.cells) > wide or any(
+    return (obj.cls is None and len(obj.cells) > wide) or any(
         type(cell.value) is Choice and len(cell.value.options) > wide for cell in obj.cells.values()
     )
 

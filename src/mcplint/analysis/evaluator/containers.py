@@ -83,7 +83,12 @@ def at_site(w: Walk, node: n.Node, made: Obj) -> Obj:
 
 
 def concatenate(w: Walk, parts: Sequence[Value]) -> Obj:
-    return make_list(w, [], union(elements(w, part) for part in parts))
+    """Join lists. The items of the first keep their places, if all are known and more follow."""
+    first = parts[0]
+    head = fields(w, first) if parts[1:] and type(first) is Obj and first.kind == "list" else {}
+    if REST in head or not 0 < len(head) <= w.limits.compared_items:
+        return make_list(w, [], union(elements(w, part) for part in parts))
+    return make_list(w, list(head.values()), union(elements(w, part) for part in parts[1:]))
 
 
 def add(w: Walk, container: Value, value: Value) -> None:
