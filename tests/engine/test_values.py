@@ -5,6 +5,7 @@ import random
 import pytest
 
 from mcplint.analysis.domain.guards import ALWAYS, OPT_IN, TRUTHY, claim
+from mcplint.analysis.domain.joins import choose, union, widen
 from mcplint.analysis.domain.likeness import Likeness
 from mcplint.analysis.domain.limits import Limits, in_force
 from mcplint.analysis.domain.values import (
@@ -16,13 +17,10 @@ from mcplint.analysis.domain.values import (
     Scope,
     Unknown,
     atoms,
-    choose,
     has_behaviour,
     note_content,
     options,
     signature,
-    union,
-    widen,
 )
 from mcplint.ir.nodes import Func
 

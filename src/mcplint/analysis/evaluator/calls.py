@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from mcplint.analysis.domain.guards import ALWAYS, Guard, common, conjoin, subject_of
 from mcplint.analysis.domain.guesses import Guess
+from mcplint.analysis.domain.joins import choose, union
 from mcplint.analysis.domain.summary import Label, Summary
 from mcplint.analysis.domain.values import (
     FOREIGN,
@@ -30,7 +31,6 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     entries_of,
     has_behaviour,
     hold,
@@ -38,7 +38,6 @@ from mcplint.analysis.domain.values import (
     note_content,
     signature,
     text_of,
-    union,
 )
 from mcplint.analysis.evaluator import (
     classes,

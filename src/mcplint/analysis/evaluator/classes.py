@@ -7,6 +7,7 @@ made of that type, else on what a container would provide for it.
 from __future__ import annotations
 
 from mcplint.analysis.domain.guards import ALWAYS, Guard, subject_of
+from mcplint.analysis.domain.joins import choose, union
 from mcplint.analysis.domain.summary import Summary
 from mcplint.analysis.domain.values import (
     MEMBER,
@@ -25,10 +26,8 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     has_behaviour,
     options,
-    union,
 )
 from mcplint.analysis.evaluator import (
     calls,

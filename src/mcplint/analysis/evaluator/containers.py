@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mcplint.analysis.domain.guards import Guard, subject_of
+from mcplint.analysis.domain.joins import choose, under, union, widen
 from mcplint.analysis.domain.values import (
     ELEMENT,
     ENTRIES,
@@ -27,7 +28,6 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     default_of,
     entries_of,
     has_behaviour,
@@ -35,9 +35,6 @@ from mcplint.analysis.domain.values import (
     merged,
     note_content,
     original,
-    under,
-    union,
-    widen,
 )
 from mcplint.analysis.evaluator import (
     calls,

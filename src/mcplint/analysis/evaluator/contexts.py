@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from mcplint.analysis.domain import likeness
 from mcplint.analysis.domain.guards import ALWAYS, OPT_IN, opt_ins
+from mcplint.analysis.domain.joins import choose
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.summary import Summary
 from mcplint.analysis.domain.values import (
@@ -39,7 +40,6 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
     by_signature,
-    choose,
     has_behaviour,
     is_code,
     options,
@@ -292,10 +292,13 @@ def _has_state(atom: Atom) -> bool:
 def _join(w: Walk, memo: Memo, context: Context, position: int, value: Value) -> None:
     known, added = context.values[position], []
     demanded = position in memo.demanded
-    for atom in atoms(value):
+    signatures = by_signature(known)
+    for mark, (atom, _) in by_signature(value).items():
+        if mark in signatures:
+            continue
         if _has_state(atom) or (demanded and type(atom) is Obj):
-            fresh = signature(atom) not in by_signature(known)
-            context.urgent |= fresh and (type(atom) is Obj or memo.affects_streams or not w.round)
+            fresh = True
+            context.urgent |= type(atom) is Obj or memo.affects_streams or not w.round
         elif not has_behaviour(atom):
             wanted = demanded or _general(atom) is not None
             variety = position, _variety(atom)

@@ -20,6 +20,7 @@ from mcplint.analysis.domain.guards import (
     subject_of,
     without,
 )
+from mcplint.analysis.domain.joins import choose, union, widen
 from mcplint.analysis.domain.summary import LOOP
 from mcplint.analysis.domain.values import (
     FALSE,
@@ -35,9 +36,6 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
-    union,
-    widen,
 )
 from mcplint.analysis.evaluator import calls, conditions, containers, interpreter, names, narrowing
 from mcplint.analysis.evaluator.paths import Fork, Path

@@ -8,6 +8,7 @@ structural type are those that have all its methods.
 from __future__ import annotations
 
 from mcplint.analysis.domain.guards import ALWAYS
+from mcplint.analysis.domain.joins import choose, under, union
 from mcplint.analysis.domain.values import (
     FOREIGN,
     UNKNOWN,
@@ -22,13 +23,10 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     has_behaviour,
     is_code,
     member_of,
     options,
-    under,
-    union,
 )
 from mcplint.analysis.evaluator import (
     calls,

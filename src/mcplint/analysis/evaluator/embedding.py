@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from mcplint.analysis.domain.values import Choice, Class, Obj, Unknown, Value, choose, union
+from mcplint.analysis.domain.joins import choose, union
+from mcplint.analysis.domain.values import Choice, Class, Obj, Unknown, Value
 from mcplint.analysis.evaluator import classes, conditions, declared_types, members
 from mcplint.analysis.evaluator.walk import Walk
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from mcplint.analysis.domain.guards import subject_of
 from mcplint.analysis.domain.guesses import Guess
+from mcplint.analysis.domain.joins import choose, union
 from mcplint.analysis.domain.values import (
     BUILT_IN,
     COPY,
@@ -23,12 +24,10 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     contents,
     has_behaviour,
     member_of,
     options,
-    union,
 )
 from mcplint.analysis.evaluator import calls, classes, contexts, instances, members, settings
 from mcplint.analysis.evaluator.walk import Walk

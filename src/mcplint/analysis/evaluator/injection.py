@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mcplint.analysis.domain.joins import union
 from mcplint.analysis.domain.values import (
     UNKNOWN,
     Atom,
@@ -14,7 +15,6 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
     signature,
-    union,
 )
 from mcplint.analysis.evaluator import calls, classes, containers, declared_types, instances
 from mcplint.analysis.evaluator.walk import Walk

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from mcplint.analysis.domain.guards import subject_of
+from mcplint.analysis.domain.joins import choose, union
 from mcplint.analysis.domain.values import (
     FALSE,
     NONE,
@@ -24,13 +25,11 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     hold,
     member_of,
     note_content,
     text_from,
     text_of,
-    union,
 )
 from mcplint.analysis.evaluator import (
     calls,

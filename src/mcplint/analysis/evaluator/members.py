@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mcplint.analysis.domain.guards import Guard, subject_of
+from mcplint.analysis.domain.joins import choose, under, widen
 from mcplint.analysis.domain.values import (
     NONE,
     REST,
@@ -18,14 +19,11 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     has_behaviour,
     hold,
     merged,
     note_content,
     signature,
-    under,
-    widen,
 )
 from mcplint.analysis.evaluator import (
     calls,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mcplint.analysis.domain.guards import subject_of
+from mcplint.analysis.domain.joins import union
 from mcplint.analysis.domain.summary import Summary
 from mcplint.analysis.domain.texts import known_ends, spellings
 from mcplint.analysis.domain.values import (
@@ -18,7 +19,6 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    union,
 )
 from mcplint.analysis.evaluator import (
     calls,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from mcplint.analysis.domain.values import Cell, Choice, Obj, Value, choose
+from mcplint.analysis.domain.joins import choose
+from mcplint.analysis.domain.values import Cell, Choice, Obj, Value
 from mcplint.analysis.evaluator import conditions, control
 from mcplint.analysis.evaluator.walk import Walk
 from mcplint.ir import nodes as n

@@ -14,6 +14,7 @@ from itertools import chain
 from msgspec import field
 
 from mcplint.analysis.domain.guards import ALWAYS, Guard, common, implied, since, subject_of
+from mcplint.analysis.domain.joins import choose
 from mcplint.analysis.domain.summary import Step, Summary
 from mcplint.analysis.domain.values import (
     NONE,
@@ -26,7 +27,6 @@ from mcplint.analysis.domain.values import (
     Scope,
     Site,
     Value,
-    choose,
 )
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from mcplint.analysis.domain.joins import choose
 from mcplint.analysis.domain.values import (
     FOREIGN,
     REST,
@@ -22,7 +23,6 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     contents,
     entries_of,
     has_behaviour,

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 
 from msgspec import field
 
+from mcplint.analysis.domain.joins import widen
 from mcplint.analysis.domain.summary import Summary
 from mcplint.analysis.domain.values import (
     FALSE,
@@ -26,7 +27,6 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     has_behaviour,
-    widen,
 )
 from mcplint.analysis.evaluator import calls, contexts, members, modules
 from mcplint.analysis.evaluator.walk import Walk

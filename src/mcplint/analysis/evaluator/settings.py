@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from mcplint.analysis.domain.guards import TRUTHY, Guard, claim, subject_of
+from mcplint.analysis.domain.joins import union
 from mcplint.analysis.domain.opt_ins import POSITIONAL, plain
 from mcplint.analysis.domain.values import (
     NONE,
@@ -21,7 +22,6 @@ from mcplint.analysis.domain.values import (
     default_of,
     has_behaviour,
     signature,
-    union,
 )
 from mcplint.analysis.evaluator.walk import Walk
 

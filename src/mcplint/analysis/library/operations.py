@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Callable
 
 from mcplint.analysis.domain.guards import Guard, subject_of
+from mcplint.analysis.domain.joins import choose, union, widen
 from mcplint.analysis.domain.texts import spellings
 from mcplint.analysis.domain.values import (
     NONE,
@@ -21,14 +22,11 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     default_of,
     merged,
     options,
     text_from,
     text_of,
-    union,
-    widen,
 )
 from mcplint.analysis.evaluator import (
     calls,

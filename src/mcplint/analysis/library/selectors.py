@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 
 from mcplint.analysis.domain.guards import ALWAYS, Guard, common, conjoin, subject_of
+from mcplint.analysis.domain.joins import choose
 from mcplint.analysis.domain.values import (
     NONE,
     POOL,
@@ -20,7 +21,6 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     options,
     original,
     text_of,

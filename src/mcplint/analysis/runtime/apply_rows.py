@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mcplint.analysis.domain.guards import Guard
+from mcplint.analysis.domain.joins import choose
 from mcplint.analysis.domain.values import (
     BUILT_IN,
     FOREIGN,
@@ -16,7 +17,6 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     has_behaviour,
 )
 from mcplint.analysis.evaluator import (

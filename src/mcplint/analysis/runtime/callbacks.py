@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from mcplint.analysis.domain.guards import Guard
 from mcplint.analysis.domain.guesses import Guess
+from mcplint.analysis.domain.joins import union
 from mcplint.analysis.domain.summary import Label
 from mcplint.analysis.domain.values import (
     FALSE,
@@ -28,7 +29,6 @@ from mcplint.analysis.domain.values import (
     atoms,
     signature,
     text_of,
-    union,
 )
 from mcplint.analysis.evaluator import calls, classes, conditions, containers, external, members
 from mcplint.analysis.evaluator.paths import Path

@@ -10,9 +10,10 @@ from __future__ import annotations
 
 from mcplint.analysis.domain import reach
 from mcplint.analysis.domain.guards import ALWAYS, Guard, conjoin, only_opt_in
+from mcplint.analysis.domain.joins import widen
 from mcplint.analysis.domain.reach import Chain
 from mcplint.analysis.domain.summary import Step, Summary
-from mcplint.analysis.domain.values import NONE, Cell, Site, Value, signature, widen
+from mcplint.analysis.domain.values import NONE, Cell, Site, Value, signature
 from mcplint.analysis.evaluator import conditions, control, modules, reuse
 from mcplint.analysis.evaluator.paths import Frame
 from mcplint.analysis.runtime import callbacks, handlers, wire

@@ -6,17 +6,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from mcplint.analysis.domain.joins import union
 from mcplint.analysis.domain.texts import spellings
-from mcplint.analysis.domain.values import (
-    TEXT,
-    UNKNOWN,
-    Const,
-    Unknown,
-    Value,
-    text_from,
-    text_of,
-    union,
-)
+from mcplint.analysis.domain.values import TEXT, UNKNOWN, Const, Unknown, Value, text_from, text_of
 from mcplint.analysis.runtime.plugin import PluginCall
 from mcplint.models.schema import Row
 

@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator
 
 from mcplint.analysis.domain.guards import Guard, conjoin, contradicts
+from mcplint.analysis.domain.joins import choose
 from mcplint.analysis.domain.values import (
     FALSE,
     NONE,
@@ -22,7 +23,6 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
-    choose,
     text_of,
 )
 from mcplint.analysis.runtime.plugin import PluginCall

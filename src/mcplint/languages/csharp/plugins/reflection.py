@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
+from mcplint.analysis.domain.joins import union
 from mcplint.analysis.domain.values import (
     NONE,
     Atom,
@@ -22,7 +23,6 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
     text_of,
-    union,
 )
 from mcplint.analysis.runtime.plugin import PluginCall
 from mcplint.ir import nodes as n

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
+from mcplint.analysis.domain.joins import choose
 from mcplint.analysis.domain.values import (
     Atom,
     Const,
     Unknown,
     Value,
     atoms,
-    choose,
     has_behaviour,
     options,
     text_from,

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from mcplint.analysis.domain.joins import union
 from mcplint.analysis.domain.texts import spellings
-from mcplint.analysis.domain.values import NONE, UNKNOWN, Obj, Unknown, atoms, has_behaviour, union
+from mcplint.analysis.domain.values import NONE, UNKNOWN, Obj, Unknown, atoms, has_behaviour
 from mcplint.analysis.runtime.plugin import PluginCall
 
 
