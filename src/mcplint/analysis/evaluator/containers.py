@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from mcplint.analysis.domain.guards import Guard, subject_of
 from mcplint.analysis.domain.joins import choose, under, union, widen
+from mcplint.analysis.domain.texts import known_ends
 from mcplint.analysis.domain.values import (
     ELEMENT,
     ENTRIES,
@@ -246,6 +247,8 @@ def item(w: Walk, container: Value, key: Value, at: int = 0) -> Value:
         if found := settings.derived(key, how, item(w, container, default, at)):
             return found
     if type(key) is not Const:
+        if type(container) is Unknown and container.role == "env" and any(ends := known_ends(key)):
+            return members.get(w, container, "*".join(ends), at)
         if type(container) is Unknown and container.is_named and container.role != "argv":
             return members.get(w, container, ELEMENT, at)
         element = elements(w, container)
