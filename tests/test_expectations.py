@@ -48,7 +48,14 @@ SEARCHES = {
     *("namesakes", "callback_depth", "wrappers", "route_length", "horizons"),
     *("opened_calls", "opened_depth", "lead_hops", "lead_depth", "wider_evaluations"),
     *("package_calls", "dependency_calls", "package_file_cost", "vendored_size"),
-    *("search_size", "search_members", "search_calls", "renderings", "rendering_depth"),
+    *(
+        "search_size",
+        "long_searches",
+        "search_members",
+        "search_calls",
+        "renderings",
+        "rendering_depth",
+    ),
 }
 """These say how far something is looked for, and merge nothing."""
 

@@ -133,6 +133,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     # Searches over data.
     search_size: int = 4000
     """Values that one search from a use back to its data looks at."""
+    long_searches: int = 8
+    """After this many have been cut short, what the next saw in vain is not looked at again."""
     search_members: int = 4
     search_calls: int = 6
     """Members still to be taken, and calls entered by their results, that a search carries."""

@@ -124,8 +124,8 @@ def _holds(w: Walk, reads: dict[Cell, Value | None], exactly: bool = False) -> b
     covered = w.resolved.covered
     for cell, then in reads.items():
         now = cell.value
-        if now is then:
-            continue
+        if now is then or (w.round and then is None and cell.name == modules.APPLIED):
+            continue  # To import a module once more only adds possibilities.
         # A switch that is set now may rule out what the run had to allow for.
         if cell.name == _RESULT or (exactly and (now is TRUE or now is FALSE)):
             return False

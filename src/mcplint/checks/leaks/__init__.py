@@ -32,6 +32,7 @@ def check(server: ServerRun) -> Iterator[Draft]:
     credentials, payloads = Credentials(server, tracer), Payloads(server, tracer)
     results = Results(server, tracer)
     searched: dict[object, set[object]] = {}
+    limits, cut_short = current_limits(), 0
     for use in logs:
         # A wrapper has many runs, and one place in it need not follow the same data twice.
         place = use.site, use.debug, bool(use.needs)
@@ -51,7 +52,9 @@ def check(server: ServerRun) -> Iterator[Draft]:
                 continue
             elif source := payloads.source(visit, use.around) or results.source(visit, use.around):
                 found.setdefault("MCP301", (visit, source))
-        in_vain = not (found or use.around.was_read) and len(seen) < current_limits().search_size
+        cut_short += len(seen) >= limits.search_size
+        is_settled = len(seen) < limits.search_size or cut_short > limits.long_searches
+        in_vain = is_settled and not (found or use.around.was_read)
         if use.is_wrapper or in_vain:
             barren |= seen
         for rule, (visit, source) in found.items():
