@@ -114,11 +114,21 @@ def _is_plain_container(atom: Atom) -> bool:
     return type(atom) is Obj and atom.has_behaviour and not atom.functions and not atom.cls
 
 
+def _chain_end(atom: Atom) -> object:
+    if type(atom) is not Unknown or atom.stream or atom.wraps or atom.role or atom.partial:
+        return None
+    return atom.owner and atom.path.count("(") > 1 and (atom.owner, atom.path.rpartition(".")[2])
+
+
 def _unified(found: list[tuple[Atom, Guard]]) -> list[tuple[Atom, Guard]]:
-    """Make one of the plain containers that one place has made. They share cells from now on."""
+    """Make one of the plain containers that one place has made, which share cells from now on,
+    and one of the chains of calls that end alike on one outside object."""
     first: dict[object, Obj] = {}
+    ends: dict[object, Atom] = {}
     kept = []
     for atom, guard in found:
+        if (end := _chain_end(atom)) and ends.setdefault(end, atom) is not atom:
+            continue
         if type(atom) is Obj and atom.site is not None and _is_plain_container(atom):
             whole = first.setdefault((atom.kind, atom.site), atom)
             if whole is not atom:
@@ -201,7 +211,9 @@ def widen(old: Value | None, new: Value) -> Value:
         return old
     added = {signature(atom): (atom, only_opt_in(guard)) for atom, guard in fresh}
     is_wide = len(known) > current_limits().guarded_options
-    is_apart = all(has_behaviour(a) and not _is_plain_container(a) for a, _ in fresh)
+    is_apart = all(
+        has_behaviour(a) and not (_is_plain_container(a) or _chain_end(a)) for a, _ in fresh
+    )
     if is_wide and is_apart and known.keys().isdisjoint(added):
         return Choice([*options(old), *added.values()], index=known | added)  # Nothing to pool.
     return _merge([*options(old), *fresh])

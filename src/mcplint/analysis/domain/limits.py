@@ -52,7 +52,7 @@ class Limits(Struct, frozen=True, kw_only=True):
     nesting: int = 3
     """How often a function can be on the stack before its further calls share one context."""
     depth: int = 4000
-    """Frames on the stack. A deeper call is postponed, so that Python's own stack holds."""
+    """Frames on the stack. A deeper call is postponed, so that the linter's own stack holds."""
     small_function: int = 8
     """A function that makes no more calls than this is cheap enough for more exact contexts."""
     exact_contexts: int = 1

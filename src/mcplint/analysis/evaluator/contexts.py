@@ -298,7 +298,8 @@ def _join(w: Walk, memo: Memo, context: Context, position: int, value: Value) ->
             continue
         if _has_state(atom) or (demanded and type(atom) is Obj):
             fresh = True
-            context.urgent |= type(atom) is Obj or memo.affects_streams or not w.round
+            can_wait = (w.round or w.is_coarse) and not memo.affects_streams
+            context.urgent |= type(atom) is Obj or not can_wait
         elif not has_behaviour(atom):
             wanted = demanded or _general(atom) is not None
             variety = position, _variety(atom)

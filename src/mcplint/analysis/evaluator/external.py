@@ -172,7 +172,8 @@ def overwrite(w: Walk, path: str, value: Value, at: int) -> None:
 
 
 def assign(w: Walk, unknown: Unknown, name: str, value: Value, at: int) -> None:
-    if unknown.role == "global" or (unknown.path in w.heap.externals and not unknown.role):
+    is_static = unknown.is_named and unknown.path in w.heap.externals and not unknown.role
+    if unknown.role == "global" or is_static:
         path = name if unknown.role else f"{unknown.path}.{name}"
         _static(w, path, None if unknown.role else unknown, name)
         overwrite(w, path, value, at)

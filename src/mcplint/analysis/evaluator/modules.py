@@ -73,9 +73,11 @@ def once(w: Walk, loaded: Loaded, site: Site) -> None:
     if summary is None or not (summary.steps or summary.writes or summary.returns is None):
         return
     loaded.applied = loaded.applied or Cell(None, 0, APPLIED, shared=True)
-    if w.read(loaded.applied) is not TRUE:
+    # Handlers run in any order, so any use in one of them may be the first.
+    if (loaded.applied.value if w.round else w.read(loaded.applied)) is not TRUE:
         summary.reads = {}
-        w.write(loaded.applied, TRUE)
+        if not w.round:
+            w.write(loaded.applied, TRUE)
         frames.apply(w, summary, site)
 
 

@@ -124,8 +124,8 @@ def _holds(w: Walk, reads: dict[Cell, Value | None], exactly: bool = False) -> b
     covered = w.resolved.covered
     for cell, then in reads.items():
         now = cell.value
-        if now is then or (w.round and then is None and cell.name == modules.APPLIED):
-            continue  # To import a module once more only adds possibilities.
+        if now is then:
+            continue
         # A switch that is set now may rule out what the run had to allow for.
         if cell.name == _RESULT or (exactly and (now is TRUE or now is FALSE)):
             return False
@@ -147,7 +147,7 @@ def _evaluate(w: Walk, evaluation: Evaluation, into: Summary | None = None) -> S
         grown = recursed and not w.likeness.covers(outcome.value, result)
         if grown:
             outcome.value = widen(outcome.value, result)
-        if summary.serves or w.round or not (grown or context.outgrown):
+        if summary.serves or w.round or w.is_coarse or not (grown or context.outgrown):
             break
         context.outgrown = False
     if (w.round or w.is_coarse) and not (w.testing_filter or summary.serves):
@@ -210,7 +210,7 @@ def _has_new_state(w: Walk, evaluation: Evaluation, summary: Summary) -> bool:
     found = False
     for cell in (summary.reads.keys() | summary.writes.keys()) - evaluation.state:
         # Each run has objects of its own, whose cells are always new.
-        if cell.born >= w.host.served_since or cell.name == modules.APPLIED:
+        if cell.born >= w.host.served_since:
             continue
         if cell.shared or cell in summary.writes:
             evaluation.state.add(cell)
