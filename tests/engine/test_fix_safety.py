@@ -41,6 +41,24 @@ await server.connect(new StdioServerTransport());
 }
 
 SHARED = {
+    "one wrapper runs all commands": (
+        {
+            "cli.mjs": NODE["server.mjs"]
+            .replace('import { load } from "./helper.mjs"', 'import { Command } from "commander"')
+            .replace("load()", '"pong"')
+            .replace("await server", "const serve = () => server")
+            + """\
+const program = new Command();
+function add(name, run) {
+  program.command(name).action(async () => console.log(await run()));
+}
+add("list", () => "rows");
+add("serve", serve);
+program.parse();
+""",
+        },
+        "Other commands run this line too, through the same wrapper.",
+    ),
     "a tool captures it": (
         {
             **WITH_HELPER,

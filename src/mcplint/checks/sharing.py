@@ -80,6 +80,9 @@ class Sharing:
             if (label := link.step.label) and label.mode == "hook":
                 name = label.name or label.what
                 return Doubt(f"Every subcommand of `{name}` runs this line.", _MOVE)
+            is_wrapper = any(link.summary.func in server.wrappers for server in self._servers)
+            if is_wrapper and not link.step.serves:
+                return Doubt("Other commands run this line too, through the same wrapper.", _MOVE)
         if source.path not in self._sources or not self._language.owns(source.path):
             return Doubt()
         around = self._in(source.path).calls.get(at, Surroundings())

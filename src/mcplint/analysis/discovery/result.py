@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
@@ -12,8 +13,8 @@ from mcplint.analysis.domain import reach
 from mcplint.analysis.domain.guesses import Guess
 from mcplint.analysis.domain.reach import Reach
 from mcplint.analysis.domain.summary import Inquiry
-from mcplint.analysis.domain.values import Closure, Site, Value
-from mcplint.analysis.runtime.process import Place, Process, Transport
+from mcplint.analysis.domain.values import Closure, Site, Value, atoms, captured, has_behaviour
+from mcplint.analysis.runtime.process import Callback, Place, Process, Transport
 from mcplint.analysis.runtime.server_host import ServerHost
 from mcplint.ir import nodes as n
 from mcplint.ir.source import Source, Unreadable
@@ -53,6 +54,8 @@ class ServerRun(Struct, frozen=True, eq=False):
     """No start was seen: the user named the file."""
     leading: frozenset[n.Func]
     """The functions that are on the stack at the start."""
+    wrappers: frozenset[n.Func]
+    """The functions that each run several commands."""
     shared: Mapping[Site, str]
     """The effects that come before the choice of a command, each with a name for that choice."""
     missing: Mapping[Site, str]
@@ -74,6 +77,16 @@ def _assumed(search: EntryResult, start: Site) -> Guess | None:
     if search.entry.is_spare:
         return Guess("unused", start)
     return Guess("uncalled", start) if search.entry.orphan or plan.take_both_arms else None
+
+
+def _wrappers(callbacks: Iterable[Callback]) -> frozenset[n.Func]:
+    """Find the functions that are registered as commands again and again, around other code."""
+    counts: Counter[n.Func] = Counter()
+    for callback in callbacks:
+        if callback.mode == "command" and type(closure := callback.target) is Closure:
+            merged = (sum(map(has_behaviour, atoms(value))) for value in captured(closure))
+            counts[closure.func] += max((1, *merged))
+    return frozenset(func for func, count in counts.items() if count > 1)
 
 
 def freeze(w: Process, host: ServerHost, search: EntryResult) -> ServerRun:
@@ -102,6 +115,7 @@ def freeze(w: Process, host: ServerHost, search: EntryResult) -> ServerRun:
         w.serving.sdk is not None and w.serving.sdk.effect not in ("spawn", "write"),
         w.serving.sdk is launch.ASSUMED,
         frozenset(way.through),
+        _wrappers(callbacks),
         search.host.shared_effects(),
         w.coverage.missing,
         w.coverage.limits,

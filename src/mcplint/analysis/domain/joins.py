@@ -117,12 +117,13 @@ def _is_plain_container(atom: Atom) -> bool:
 def _chain_end(atom: Atom) -> object:
     if type(atom) is not Unknown or atom.stream or atom.wraps or atom.role or atom.partial:
         return None
-    return atom.owner and atom.path.count("(") > 1 and (atom.owner, atom.path.rpartition(".")[2])
+    steps = atom.path.partition("(")[2].split(".")
+    return atom.owner and len(steps) > 2 and (atom.owner, steps[-1])
 
 
 def _unified(found: list[tuple[Atom, Guard]]) -> list[tuple[Atom, Guard]]:
     """Make one of the plain containers that one place has made, which share cells from now on,
-    and one of the chains of calls that end alike on one outside object."""
+    and one of the chains of members that end alike on one outside object."""
     first: dict[object, Obj] = {}
     ends: dict[object, Atom] = {}
     kept = []
