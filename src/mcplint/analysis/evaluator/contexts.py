@@ -259,7 +259,7 @@ def _variety(atom: Atom) -> object:
     """Chains of outside calls have no end of paths. Their package and last call tell enough."""
     if type(atom) is Unknown and "(" in atom.path:
         return atom.path.partition(".")[0], atom.path.rpartition(".")[2]
-    return signature(atom)
+    return (atom.kind, atom.site) if type(atom) is Obj else signature(atom)
 
 
 def representative(w: Walk, memo: Memo, closure: Closure) -> Closure:
@@ -296,7 +296,8 @@ def _join(w: Walk, memo: Memo, context: Context, position: int, value: Value) ->
     for mark, (atom, _) in by_signature(value).items():
         if mark in signatures:
             continue
-        if _has_state(atom) or (demanded and type(atom) is Obj):
+        # A recursive call can bring a new object each time, so there only its kind counts.
+        if not context.active and (_has_state(atom) or (demanded and type(atom) is Obj)):
             fresh = True
             can_wait = (w.round or w.is_coarse) and not memo.affects_streams
             context.urgent |= type(atom) is Obj or not can_wait

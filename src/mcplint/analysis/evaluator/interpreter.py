@@ -160,7 +160,7 @@ def _empty(w: Walk, node: n.Record | n.Items, kind: Literal["record", "list"]) -
     if known is not None and known.born < w.frame.born:
         return known
     made = Obj(kind, {}, w.clock, (w.scope.source, node.at))
-    if w.served or w.is_coarse:
+    if w.served:
         w.frame.made.setdefault(node, made)
     return made
 

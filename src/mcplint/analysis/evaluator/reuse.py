@@ -147,7 +147,7 @@ def _evaluate(w: Walk, evaluation: Evaluation, into: Summary | None = None) -> S
         grown = recursed and not w.likeness.covers(outcome.value, result)
         if grown:
             outcome.value = widen(outcome.value, result)
-        if summary.serves or w.round or w.is_coarse or not (grown or context.outgrown):
+        if summary.serves or w.round or not (grown or context.outgrown):
             break
         context.outgrown = False
     if (w.round or w.is_coarse) and not (w.testing_filter or summary.serves):
