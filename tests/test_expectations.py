@@ -38,6 +38,7 @@ SMALLEST = {
     "precise_evaluations": 0,
     "likeness_depth": 1,
     "table_depth": 1,
+    "deep_rounds": 0,
     "late_callbacks": 0,
     "free_evaluations": 0,
 }

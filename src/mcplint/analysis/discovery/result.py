@@ -111,7 +111,7 @@ def freeze(w: Process, host: ServerHost, search: EntryResult) -> ServerRun:
         host.inquiry,
         _assumed(search, way.site),
         way.site,
-        bool(w.serving.requests),
+        bool(w.serving.requests) or w.serving.is_repeat,
         w.serving.sdk is not None and w.serving.sdk.effect not in ("spawn", "write"),
         w.serving.sdk is launch.ASSUMED,
         frozenset(way.through),

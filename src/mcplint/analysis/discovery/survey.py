@@ -56,6 +56,7 @@ class Survey:
         self._placed: set[str] = set()
         """The files in which some search that found a start met a transport."""
         self._loaded: set[str] = set()
+        self._costly: set[object] = set()
         self._followed: set[tuple[Program, Site, Route]] = set()
 
     def find(self, configured: Iterable[Program]) -> None:
@@ -243,6 +244,7 @@ class Survey:
                 way,
                 chooses_transport=chooses_transport,
                 records_logs=self._records_logs,
+                costly=self._costly,
             )
             w = Process(self.language, self.models, result.entry.program, host, result.walk.plan)
             w.facts = facts

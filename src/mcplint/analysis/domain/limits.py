@@ -90,6 +90,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     # Serving.
     rounds: int = 100
     """A safety net: the handlers run until nothing changes, which takes a few rounds."""
+    deep_rounds: int = 2
+    """After these, a coarse walk compares values one level deep. Nested data settles slowly."""
     late_callbacks: int = 500
     """Callbacks of one run that are told apart by all that they capture."""
     callback_depth: int = 3

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Literal
 
 from msgspec.structs import replace
@@ -110,6 +111,12 @@ def is_same_call(first: Visit, second: Visit) -> bool:
     return all(one.site == other.site for one, other in pairs)
 
 
+@lru_cache(maxsize=1024)
+def _sets_own_text(cls: n.ClassDef) -> bool:
+    calls = (each for each in descendants(cls.body, False) if type(each) is n.Call)
+    return any(name in WORDS.own_text for call in calls for name, _ in call.keywords)
+
+
 def is_opaque(visit: Visit) -> bool:
     """An object with behaviour is not printed field by field, unless a library makes it so."""
     obj = visit.value
@@ -117,9 +124,8 @@ def is_opaque(visit: Visit) -> bool:
         return False
     parts = [node for node, _ in obj.cls.scopes]
     if obj.cls.fields and (obj.cls.outside or any(node.decorators for node in parts)):
-        calls = (each for node in parts for each in descendants(node.body, False))
-        names = [name for call in calls if type(call) is n.Call for name, _ in call.keywords]
-        return not WORDS.own_text.isdisjoint([*names, *obj.cls.statics.cells])
+        has_own_text = not WORDS.own_text.isdisjoint(obj.cls.statics.cells)
+        return has_own_text or any(map(_sets_own_text, parts))
     return any(node.methods or n.CONSTRUCTOR in obj.cls.statics.cells for node in parts)
 
 

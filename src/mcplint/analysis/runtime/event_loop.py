@@ -8,19 +8,23 @@ ones is then walked again, with exact contexts for the functions on its chains.
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from mcplint.analysis.domain import reach
 from mcplint.analysis.domain.guards import ALWAYS, Guard, conjoin, only_opt_in
 from mcplint.analysis.domain.joins import widen
+from mcplint.analysis.domain.limits import in_force
 from mcplint.analysis.domain.reach import Chain
 from mcplint.analysis.domain.summary import Step, Summary
-from mcplint.analysis.domain.values import NONE, Cell, Site, Value, signature
-from mcplint.analysis.evaluator import conditions, control, modules, reuse
+from mcplint.analysis.domain.values import NONE, Cell, Site, Unknown, Value, atoms, signature
+from mcplint.analysis.evaluator import conditions, control, members, modules, reuse
 from mcplint.analysis.evaluator.paths import Frame
 from mcplint.analysis.runtime import callbacks, handlers, wire
-from mcplint.analysis.runtime.process import LIFESPAN, WEB, Callback, Process
+from mcplint.analysis.runtime.process import COMMAND, LIFESPAN, WEB, Callback, Process
 from mcplint.ir.nodes import Func
 
 Undo = dict[Cell, Value | None]
+_OF_THE_WAY = modules.APPLIED, COMMAND
 
 
 def _run_optionally(w: Process, callback: Callback, guard: Guard) -> None:
@@ -74,6 +78,10 @@ def run_callbacks(w: Process) -> None:
     if state.in_event_loop:
         return
     wire.check_again(w)
+    setting = _setting(w)
+    for callback, _ in _due(w):
+        if (setting, callback.site, callback.key) in w.host.costly:
+            callback.done = state.is_repeat = True
     state.in_event_loop = True
     first = len(steps)
     if not w.is_coarse:
@@ -86,7 +94,19 @@ def run_callbacks(w: Process) -> None:
         _settle(w)
     for callback, _ in _due(w):
         callback.done = True
+        w.host.costly.update([(setting, callback.site, callback.key)] if w.is_coarse else ())
     state.in_event_loop = False
+
+
+def _setting(w: Process) -> object:
+    """Describe the switches and streams at a start, the same way in every walk."""
+    changed = (cell for cell, _ in w.trail if cell.shared and cell.name not in _OF_THE_WAY)
+    switches = frozenset(
+        (cell.name, *(atom.path if type(atom) is Unknown else signature(atom) for atom in found))
+        for cell in changed
+        if cell.value and members.is_switch(cell.value) and (found := atoms(cell.value))
+    )
+    return switches, frozenset(w.heap.redirects.items())
 
 
 def _due(w: Process) -> list[tuple[Callback, Guard]]:
@@ -106,14 +126,20 @@ def _due(w: Process) -> list[tuple[Callback, Guard]]:
     ]
 
 
+def _run_round(w: Process) -> None:
+    for callback, guard in _due(w):
+        _run_optionally(w, callback, guard)
+    run_later(w, w.frame)
+    for summary in reuse.revise_all(w):
+        _allow_for(w, summary.writes)
+
+
 def _settle(w: Process) -> None:
-    for _ in range(w.limits.rounds):
+    shallow = replace(w.limits, likeness_depth=1, table_depth=1)
+    for number in range(w.limits.rounds):
         evaluations, w.round = w.evaluations, w.clock
-        for callback, guard in _due(w):
-            _run_optionally(w, callback, guard)
-        run_later(w, w.frame)
-        for summary in reuse.revise_all(w):
-            _allow_for(w, summary.writes)
+        with in_force(shallow if w.is_coarse and number >= w.limits.deep_rounds else w.limits):
+            _run_round(w)
         if w.evaluations == evaluations:
             break
     else:

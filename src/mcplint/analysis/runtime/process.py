@@ -129,6 +129,8 @@ class Serving(Identity):
     taken: tuple[Callback, ...] = ()
     """The callbacks on the route. Those that were registered in the same way are other runs."""
     in_event_loop: bool = False
+    is_repeat: bool = False
+    """Some callbacks were not run, as the walk of another way to this server has run them."""
 
     def note_command(self, command: Callback) -> None:
         self.commands.update([command.key], command.key if isinstance(command.key, tuple) else ())
@@ -150,6 +152,8 @@ class Purpose(Host, ABC):
 
     records_logs = False
     """Log calls are recorded, for the data that they are handed."""
+    costly: set[object]
+    """The callbacks that costly walks have run, each with the state that it began in."""
 
     @abstractmethod
     def start(self, site: Site, row: Row, outcomes: Outcomes, transport: Transport) -> bool:

@@ -28,13 +28,14 @@ class ServerHost(ModelledHost):
         *,
         chooses_transport: bool,
         records_logs: bool,
+        costly: set[object],
     ) -> None:
         super().__init__(progress)
         self.way = way
         self._on_command_line = settings.tests_for(way.words)
         self.chooses_transport = chooses_transport
         """The way to stdio tests a value against the name of a transport."""
-        self.records_logs = records_logs
+        self.records_logs, self.costly = records_logs, costly
         self.inquiry = Inquiry()
         self._method_compared = False
         self.answers_methods = False

@@ -102,9 +102,16 @@ def _is_data(visit: Visit) -> bool:
 
 class Results:
     def __init__(self, server: ServerRun, tracer: Tracer) -> None:
+        self._built: dict[object, bool] = {}
         self._server, self._tracer = server, tracer
 
     def _is_built(self, visit: Visit, obj: Obj) -> bool:
+        key = obj, visit.members, visit.worded, visit.serialised, visit.shape
+        if key not in self._built:
+            self._built[key] = self._is_made_of_data(visit, obj)
+        return self._built[key]
+
+    def _is_made_of_data(self, visit: Visit, obj: Obj) -> bool:
         """Tell whether a record or a text of many lines is made of outside data.
 
         One argument that is echoed makes no more than an acknowledgement.
