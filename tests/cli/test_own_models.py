@@ -69,7 +69,11 @@ def test_a_noisy_library(workspace, version, found):
 
 @pytest.mark.parametrize(
     ("good", "bad", "key"),
-    [('"sink"', '"drain"', "effect"), ("advice", "advise", "advise"), ("python", "go", "language")],
+    [
+        ('"sink"', '"drain"', "effect"),
+        ("advice", "advise", "advise"),
+        ("python", "ada", "language"),
+    ],
 )
 def test_an_invalid_model_names_its_file_and_key(workspace, good, bad, key):
     workspace.write({"server.py": LOGGER})
