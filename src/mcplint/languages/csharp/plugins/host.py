@@ -36,6 +36,8 @@ _THRESHOLD_KEY = f"logging:console:{_THRESHOLD.lower()}"
 _ANY_PROVIDER, _CONSOLE_ONLY = "logging:loglevel:", "logging:console:loglevel:"
 _CONSOLE_CALL = "console "
 """Starts the fields for explicit console calls. The field `console` is the host's own logger."""
+_OWN_THRESHOLD = "threshold of "
+"""Starts the field for the threshold on the paths that made one console call. False is unset."""
 _TRACE = "Microsoft.Extensions.Logging.LogLevel.Trace"
 
 _HOST = sinks.sink(
@@ -66,8 +68,20 @@ def _keep(c: PluginCall, name: str, value: Value) -> None:
 
 def add_console(c: PluginCall) -> None:
     source, at = c.site
-    _keep(c, f"{_CONSOLE_CALL}{source.path} {at}", c.select("site") or NONE)
+    name = f"{_CONSOLE_CALL}{source.path} {at}"
+    _keep(c, name, c.select("site") or NONE)
     _keep(c, "console", FALSE)
+    if state := _state(c):
+        _keep(c, _OWN_THRESHOLD + name, _first(c, c.field(state, _THRESHOLD), FALSE))
+
+
+def set_threshold(c: PluginCall) -> None:
+    """The console calls share their options, so it holds for all that this path has made."""
+    options = c.callee.base
+    if type(options) is Unknown and (state := options.owner):
+        for name in c.fields(state):
+            if name.startswith(_OWN_THRESHOLD):
+                c.set_field(state, name, c.given.args[0])
 
 
 def clear_providers(c: PluginCall) -> None:
@@ -144,8 +158,16 @@ def _enabled(c: PluginCall, values: Settings) -> Iterator[tuple[int, Guard]]:
             yield INFORMATION if level is None else level, guard
 
 
-def _leaks(c: PluginCall, values: Settings) -> Iterator[Guard]:
-    chosen = _first(c, values.get(_THRESHOLD.lower()), values.get(_THRESHOLD_KEY))
+def _threshold(c: PluginCall, values: Settings, console: str) -> Value:
+    own = values.get(_OWN_THRESHOLD + console)
+    if own is None:
+        return _first(c, values.get(_THRESHOLD.lower()), values.get(_THRESHOLD_KEY))
+    made = ((NONE if a is FALSE else a, guard) for a, guard in c.possible(own) if a is not NONE)
+    return _first(c, choose(made), values.get(_THRESHOLD_KEY))
+
+
+def _leaks(c: PluginCall, values: Settings, console: str) -> Iterator[Guard]:
+    chosen = _threshold(c, values, console)
     for threshold, guard in sinks.levels(c, chosen, _LEVELS, _OFF):
         for level, enabled in _enabled(c, values):
             # A default host lets the client's environment and working directory enable its
@@ -170,11 +192,11 @@ def logger_factory(c: PluginCall) -> None:
         return
     filed = files.app_settings(c) if "defaults" in fields or "file" in fields else {}
     from_file: Settings = {k: Const(str(v)) for k, v in filed.items() if k.startswith("logging:")}
-    leaks, what = list(_leaks(c, from_file | fields)), ""
-    if not leaks and not c.select("@%content_root"):
-        leaks, what = list(_leaks(c, fields)), _ELSEWHERE
     for name, value in fields.items():
         if name == "console" or name.startswith(_CONSOLE_CALL):
+            leaks, what = list(_leaks(c, from_file | fields, name)), ""
+            if not leaks and not c.select("@%content_root"):
+                leaks, what = list(_leaks(c, fields, name)), _ELSEWHERE
             usual = _HOST if name == "console" else _CONSOLE
             sink = sinks.sink(usual.advice, what, **usual.fix) if what else usual
             for place, added in c.possible(value):
