@@ -31,7 +31,8 @@ def _owners(values: list[Value]) -> Iterator[Obj]:
 
 
 def _link(call: PluginCall, child: Obj, parent: Obj) -> None:
-    call.set_field(child, "parent", Unknown(owner=parent))
+    """The link has a path, or it would pass for plain data and be joined with the one before."""
+    call.set_field(child, "parent", Unknown("%group", owner=parent))
 
 
 def _register(call: PluginCall, mode: str, owner: Obj, functions: list[Value]) -> None:
