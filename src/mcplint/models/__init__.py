@@ -89,6 +89,10 @@ class Models:
         """Methods that mean the same on every value."""
         self.ends = self._by_end.keys()
         self._prefixes = tuple(root[:-1] for root in self._roots if root[1:].endswith("*"))
+        steps = re.split(r"[.()=]+", ".".join((*self._exact, *self.names)))
+        self._steps = dict.fromkeys(steps, True)
+        self._open_steps = [step for step in self._steps if "*" in step and step != "*"]
+        self._stems: dict[str, str] = {}
 
     def knows(self, path: str) -> bool:
         """Tell whether any row speaks of the package that a path starts in."""
@@ -98,6 +102,29 @@ class Models:
     def speaks_of(self, path: str) -> bool:
         """Tell whether a row names this very path."""
         return path in self._exact
+
+    def extended(self, path: str, name: str) -> str:
+        """Give the path of a member of what outside code returned, as far as rows can tell.
+
+        Chains of calls have no end. So before the last step, those that no pattern names become
+        `_`, and a step that comes twice stands only at its later place.
+        """
+        stem = self._stems.get(path)
+        if stem is None:
+            head, call, chain = path.partition("(")
+            first, *steps = chain.split(".")
+            latest = dict.fromkeys(step if self.has_step(step) else "_" for step in steps[::-1])
+            stem = self._stems[path] = ".".join([head + call + first, *reversed(latest)])
+        return f"{stem}.{name}"
+
+    def has_step(self, step: str) -> bool:
+        """Tell whether some pattern names this member, or this call of one."""
+        known = self._steps.get(step)
+        if known is None:
+            name = step.rstrip("()")
+            fits = (_fits(name, each) for each in self._open_steps)
+            known = self._steps[step] = self._steps.get(name) or any(fits)
+        return known
 
     def rows(self, path: str, on: str = "call") -> tuple[Row, ...]:
         """Give the rows that match, those that name their package first."""

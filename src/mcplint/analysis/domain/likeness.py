@@ -8,6 +8,7 @@ the same code has made. A value is covered if it adds no edge.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.values import (
@@ -187,7 +188,9 @@ class Likeness:
                 self._pools[known, kind] = _joined(list(map(self._known, same)))
             graphs = [self._pools[known, kind]]
         graph = _graph(atom)
-        return any(self._includes(each, graph, depth) for each in graphs)
+        # One that stands for many takes in the new ones, so its graph is soon out of date.
+        current = (_graph(each) for each in same if type(each) is Obj and each.many)
+        return any(self._includes(each, graph, depth) for each in chain(graphs, current))
 
     def _by_kind(self, known: Value) -> dict[object, list[Atom]]:
         kin = self._kin.get(known)

@@ -34,10 +34,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     """Longer text is no name, path or command, so its characters are not kept."""
     spellings: int = 200
     """Texts that are worked out for one computed name. Parts multiply."""
-    path_length: int = 160
-    """The access path of an outside value. Builder chains grow without end; rows match the ends."""
     path_steps: int = 8
-    """The same in a handler, where a longer path is a walk through a library's data."""
+    """The members of an outside name. A longer one is a walk through a library's data."""
 
     # Instances.
     instances_per_place: int = 2

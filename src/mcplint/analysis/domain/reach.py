@@ -11,9 +11,11 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
+from msgspec.structs import replace
+
 from mcplint.analysis.domain.guards import SHIELD, opt_ins
 from mcplint.analysis.domain.guesses import Guess
-from mcplint.analysis.domain.summary import Effect, Step, Summary
+from mcplint.analysis.domain.summary import DISPATCHER, Effect, Step, Summary
 from mcplint.analysis.domain.values import Identity
 
 ALL, SERVING, RETURNING, SUCCEEDING, THROWING = range(5)
@@ -172,6 +174,9 @@ def of(root: Summary) -> Reach:
             if step.guess and not step.serves:
                 guesses += (step.guess,)
             chain = Chain(step, summary, caller, needs, guesses)
+            if caller and summary.name == DISPATCHER:  # It is the caller that makes this call.
+                own = replace(caller.step, callee=step.callee, effect=step.effect)
+                chain = Chain(own, caller.summary, caller.caller, needs, guesses)
             if step.effect is not None:
                 result.effects.append(chain)
             elif step.callee is not None and (step.callee, inner) not in seen:

@@ -15,6 +15,8 @@ from mcplint.models.schema import Mode, Row
 
 LOOP = "%loop"
 """Among the exception types that are caught around a step: a loop lies between."""
+DISPATCHER = "%dispatcher"
+"""The name of a function that the walk makes up, to call the many targets of a call."""
 
 
 class Effect(Identity):

@@ -6,16 +6,14 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from mcplint.analysis.domain.guards import ALWAYS, Guard, common, conjoin, subject_of
+from mcplint.analysis.domain.guards import subject_of
 from mcplint.analysis.domain.guesses import Guess
-from mcplint.analysis.domain.joins import choose, union
-from mcplint.analysis.domain.summary import Label, Summary
+from mcplint.analysis.domain.summary import DISPATCHER, Label, Summary
 from mcplint.analysis.domain.values import (
     FOREIGN,
     NONE,
     REST,
     RETURNED,
-    TEXT,
     UNKNOWN,
     Atom,
     Cell,
@@ -32,19 +30,16 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
     entries_of,
-    has_behaviour,
     hold,
-    holds_code,
     note_content,
     signature,
-    text_of,
 )
 from mcplint.analysis.evaluator import (
     classes,
-    conditions,
     containers,
     contexts,
     declared_types,
+    dispatch,
     external,
     frames,
     instances,
@@ -53,7 +48,6 @@ from mcplint.analysis.evaluator import (
     modules,
     reuse,
 )
-from mcplint.analysis.evaluator.paths import Path
 from mcplint.analysis.evaluator.walk import Walk
 from mcplint.ir import nodes as n
 
@@ -96,7 +90,7 @@ def call(w: Walk, callee: Value, given: Call) -> Value:
     if type(callee) is Closure:
         return invoke(w, callee, given)
     if type(callee) is Choice:
-        return _alternatives(w, callee, given)
+        return dispatch.alternatives(w, callee, given)
     if type(callee) is Class:
         return instances.instantiate(w, callee, given)
     if type(callee) is Obj and callee.cls and classes.lookup(callee.cls, n.CALL):
@@ -110,92 +104,6 @@ def special(w: Walk, target: Atom, name: str, args: list[Value], at: int) -> Val
     if cls is None or classes.lookup(cls, name) is None:
         return None
     return call(w, members.get(w, target, name, at), Call((w.scope.source, at), args, {}))
-
-
-def _alternatives(w: Walk, callee: Choice, given: Call) -> Value:
-    """Call each possible target from the same state. If one serves, the others are other runs."""
-    targets = [pair for pair in conditions.possible(w, callee) if type(pair[0]) is not Const]
-    if any(type(atom) is Closure and atom.overloaded for atom, _ in targets):
-        ranks = [fit(w, atom, given) if type(atom) is Closure else 2 for atom, _ in targets]
-        best = max(ranks)
-        targets = [pair for pair, rank in zip(targets, ranks, strict=True) if rank == best]
-    targets = w.host.narrow(targets)
-    if len(targets) > w.limits.guarded_options:
-        targets = _by_method(targets)
-    if len(targets) == 1 and not targets[0][1]:
-        return call(w, targets[0][0], given)
-    if w.served and all(type(atom) is Unknown and not has_behaviour(atom) for atom, _ in targets):
-        base, results = w.guard, []
-        for atom, guard in targets:
-            w.guard = conjoin(base, guard)
-            results.append((call(w, atom, given), guard))
-        w.guard = base
-        return choose(results)
-    fork = w.fork()
-    paths: list[Path] = []
-    for atom, guard in targets or [(UNKNOWN, ALWAYS)]:
-        w.guard = conjoin(fork.guard, guard)
-        w.arm(fork, paths, call(w, atom, given))
-    value = w.join(fork, paths, given.site[1])
-    if w.served == fork.served and len(paths) >= len(targets):
-        w.guard = fork.guard
-    return value
-
-
-def _by_method(targets: list[tuple[Atom, Guard]]) -> list[tuple[Atom, Guard]]:
-    """Call a method that many plain instances inherit once, on all of them."""
-    groups: dict[object, list[tuple[Atom, Guard]]] = {}
-    for atom, guard in targets:
-        this = atom.this if type(atom) is Closure and not (atom.bound or atom.named) else None
-        plain = type(atom) is Closure and this is not None and not holds_code(this)
-        key = (atom.func, atom.scope) if plain and type(atom) is Closure else atom
-        groups.setdefault(key, []).append((atom, guard))
-    found = []
-    for (first, guard), *others in groups.values():
-        if others and type(first) is Closure:
-            receivers = (getattr(atom, "this", UNKNOWN) for atom, _ in others)
-            first = replace(first, this=union([first.this or UNKNOWN, *receivers]))
-            guard = common([guard, *(each for _, each in others)])
-        found.append((first, guard))
-    return found
-
-
-def fit(w: Walk, closure: Closure, given: Call) -> int:
-    """Rank an overload: 0 if the arguments cannot go in, 1 if their types look wrong, else 2."""
-    params = closure.func.params
-    args = [*closure.bound, *given.args]
-    open_ended = any(param.kind == "rest" for param in params)
-    if (len(args) > len(params) and not open_ended) or any(
-        param.default is None and param.kind != "rest" and param.name not in given.named
-        for param in params[len(args) :]
-    ):
-        return 0
-    if closure.overloaded and given.types and len(given.types) != len(closure.func.generics):
-        return 1
-    for param, arg in zip(params, args, strict=False):
-        shape = param.type.shape if param.type and param.kind != "rest" else None
-        if shape == "scalar" and type(arg) in (Obj, Closure):
-            return 1
-        if shape in ("list", "record") and type(arg) is Const and arg is not NONE:
-            return 1
-        if shape == "named" and param.type and closure.overloaded:
-            if not _suits(closure.func, param.type, arg):
-                return 1
-            wanted = declared_types.resolve(w, Typed(param.type, closure.scope))
-            is_text = text_of(arg) or (type(arg) is Unknown and arg.origin is TEXT)
-            if is_text or (type(wanted) is Class and not declared_types.may_be(w, arg, wanted)):
-                return 1
-    return 2
-
-
-def _suits(func: n.Func, typed: n.Type, arg: Value) -> bool:
-    """A function prefers a parameter of its own arity to one of any type, and only it fits one."""
-    if type(arg) is not Closure:
-        return typed.arity is None or type(arg) is not Obj
-    if typed.arity is None:
-        return type(typed.name) is not n.Name or typed.name.id not in func.generics
-    params = arg.func.params[len(arg.bound) :]
-    return typed.arity == len(params)
 
 
 def invoke(w: Walk, closure: Closure, given: Call) -> Value:
@@ -213,13 +121,16 @@ def invoke(w: Walk, closure: Closure, given: Call) -> Value:
     package = w.coverage.installed.get(closure.scope.source.path)
     if package and not modules.affordable(w, package, 1):
         return external.call(w, Unknown(FOREIGN), given)
-    distance = w.host.distance(closure, given)
+    distance = w.frame.distance if func.name == DISPATCHER else w.host.distance(closure, given)
     if distance is None:
         return Unknown(FOREIGN)
     if w.frame.depth > w.limits.depth:
         w.host.postpone(replace(closure, bound=[*closure.bound, *given.args]), given.site)
         return UNKNOWN
     values: list[Value] = [this or NONE, *args, *named.values()]
+    for position, (param, arg) in enumerate(zip(func.params, args, strict=False), 1):
+        if type(arg) is Choice and param.kind == "plain":
+            values[position] = declared_types.narrowed(w, arg, param.type, closure.scope)
     values += given.more or NONE, given.others or NONE
     shape = (
         w.served, w.testing_filter, distance, given.more is None, given.others is None, given.nulls,
@@ -325,6 +236,7 @@ def evaluate(w: Walk, evaluation: reuse.Evaluation, into: Summary | None) -> Sum
     memo.active += 1
     interpreter.run(w, outer.source.body_of(func))
     frames.finish(w, frame)
+    summary.result = declared_types.narrowed(w, summary.result, func.returns, scope)
     memo.active -= 1
     context.active = False
     w.scope = caller
@@ -390,4 +302,6 @@ def _bind(
             and None in map(signature, atoms(value))
         ):
             value = declared_types.cast(value, Typed(param.type, closure_scope))
+        if type(value) is Choice and param.kind == "plain":
+            value = declared_types.narrowed(w, value, param.type, closure_scope)
         _define(scope, param.name, value or NONE)

@@ -264,6 +264,8 @@ def shared_getters(
 
 def typed_field(w: Walk, cls: Class, name: str, value: Value) -> Value:
     typed = cls.fields.get(name)
+    if typed and type(value) is Choice:
+        return declared_types.narrowed(w, value, typed.node, typed.scope)
     return (
         declared_types.cast(value, typed)
         if typed and type(value) is Unknown and value.type is None
@@ -285,7 +287,7 @@ def static_member(w: Walk, cls: Class, name: str, at: int) -> Value:
 
 def instance_member(w: Walk, obj: Obj, cls: Class, name: str, own: Value | None, at: int) -> Value:
     if own is not None:
-        return typed_field(w, cls, name, own) if type(own) is Unknown else own
+        return typed_field(w, cls, name, own)
     found = inherited(w, cls, name, at)
     rest = obj.cells.get(REST)
     if rest is not None and rest.value and name in cls.fields and not has_behaviour(found or NONE):

@@ -7,6 +7,8 @@ structural type are those that have all its methods.
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from mcplint.analysis.domain.guards import ALWAYS
 from mcplint.analysis.domain.joins import choose, under, union
 from mcplint.analysis.domain.values import (
@@ -19,6 +21,7 @@ from mcplint.analysis.domain.values import (
     Closure,
     Const,
     Obj,
+    Scope,
     Typed,
     Unknown,
     Value,
@@ -37,6 +40,7 @@ from mcplint.analysis.evaluator import (
     interpreter,
     members,
     names,
+    references,
 )
 from mcplint.analysis.evaluator.walk import Walk
 from mcplint.ir import nodes as n
@@ -83,6 +87,42 @@ def may_be(w: Walk, value: Value, wanted: Class) -> bool:
         elif type(atom) is not Obj or (atom.cls is not None and wanted in atom.cls.mro):
             return True
     return False
+
+
+def narrowed(w: Walk, value: Value, node: n.Type | None, scope: Scope) -> Value:
+    """Leave out of a wide choice what cannot be of the type that it is declared to have.
+
+    Merged calls mix unrelated objects, which would otherwise flow on through the whole program.
+    """
+    if node is None or type(value) is not Choice or len(value.options) <= w.limits.guarded_options:
+        return value
+    wanted = resolve(w, Typed(node, scope)) if node.shape == "named" else node.shape
+    if not (type(wanted) is str or (type(wanted) is Class and not wanted.scopes[0][0].structural)):
+        return value
+    found = w.resolved.narrowed.get((value, wanted))
+    if found is None:
+        kept = [pair for pair in value.options if _can_be(pair[0], wanted)]
+        found = (
+            value if len(kept) == len(value.options) else replace(value, options=kept, index=None)
+        )
+        found = w.resolved.narrowed[value, wanted] = found if kept else UNKNOWN
+    return found
+
+
+def _can_be(atom: Atom, wanted: Class | str) -> bool:
+    cls = atom.cls if type(atom) is Obj else atom.type if type(atom) is Unknown else None
+    if type(cls) is Class:
+        if isinstance(wanted, str):
+            is_list = wanted == "list" and classes.lookup(cls, n.ITERATE) is not None
+            return bool(cls.outside) or is_list or wanted == "record"
+        methods = [name for name in wanted.statics.cells if name[0] not in "%_"]
+        is_alike = not wanted.declared and all(classes.has_member(cls, name) for name in methods)
+        return wanted in cls.mro or (is_alike and bool(methods or wanted.outside))
+    if type(atom) is Obj and atom.kind != "module" and not references.target_of(atom):
+        return wanted != "scalar" and (atom.kind == "list") == (wanted == "list")
+    if type(atom) is Closure or type(atom) is Class:
+        return type(wanted) is Class and bool(wanted.outside or type(atom) is Class)
+    return True
 
 
 def cast(value: Value, typed: Typed) -> Value:

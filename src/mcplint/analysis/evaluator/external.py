@@ -29,7 +29,15 @@ from mcplint.analysis.domain.values import (
     member_of,
     options,
 )
-from mcplint.analysis.evaluator import calls, classes, contexts, instances, members, settings
+from mcplint.analysis.evaluator import (
+    calls,
+    classes,
+    contexts,
+    dispatch,
+    instances,
+    members,
+    settings,
+)
 from mcplint.analysis.evaluator.walk import Walk
 from mcplint.models.schema import Row
 
@@ -138,19 +146,21 @@ def member(w: Walk, unknown: Unknown, name: str, at: int) -> Value:
     if path[1:]:
         if path == REPLACEMENT and unknown.stream and not w.models.speaks_of(f"{path}.{name}"):
             return members.get(w, unknown.stream, name, at)
-        path = f"{path}.{name}"
-        if (
-            "(" not in path
-            and unknown.path in w.heap.externals
-            and (name not in w.models.read or path in w.models.names)
-        ):
-            return _static(w, path, unknown, name)
-        if w.round and not unknown.stream and path.count(".") > w.limits.path_steps:
-            return read(w, member_of(unknown, name, FOREIGN), at)
+        whole = f"{path}.{name}"
+        if "(" in path:
+            path = w.models.extended(path, name)
+        elif path.count(".") >= w.limits.path_steps:
+            path = w.models.extended(f"{path}()", name)
+        elif path in w.heap.externals and (name not in w.models.read or whole in w.models.names):
+            return _static(w, whole, unknown, name)
+        else:
+            path = whole
     key = unknown.key and subject_of(unknown.key, name)
     if key in w.heap.assigned and (own := w.read(w.heap.assigned[key])) is not None:
         return own
-    child = Unknown(path, MEMBER, unknown, name, key, (), None, unknown.owner, unknown.stream)
+    # In a handler, what no model speaks of is data that the object gave, and no part of it.
+    owner = unknown.owner and (unknown.owner if not w.served or w.models.has_step(name) else None)
+    child = Unknown(path, MEMBER, unknown, name, key, (), None, owner, unknown.stream)
     return read(w, child, at) if name in w.models.read else child
 
 
@@ -228,7 +238,7 @@ def _extension(w: Walk, unknown: Unknown, given: calls.Call) -> Value | None:
         for atom in atoms(cls.statics.cells[func.name].value):
             if type(atom) is Closure and atom.func is func:
                 method = Closure(func, atom.scope, None, [unknown.base], None, True)
-                if calls.fit(w, method, given) == 2:
+                if dispatch.fit(w, method, given) == 2:
                     classes.initialise(w, cls, given.site[1])
                     found.append(method)
     return union(found) if found else None
@@ -248,7 +258,7 @@ def _by_name(w: Walk, unknown: Unknown, given: calls.Call) -> Value | None:
         m
         for m in methods
         if type(m) is Closure
-        and (given.more or calls.fit(w, m, given) or not w.semantics.checks_arity)
+        and (given.more or dispatch.fit(w, m, given) or not w.semantics.checks_arity)
     ]
     return union(fitting) if fitting else None
 
@@ -256,16 +266,10 @@ def _by_name(w: Walk, unknown: Unknown, given: calls.Call) -> Value | None:
 def result(w: Walk, callee: Unknown, given: calls.Call) -> Unknown:
     """Give the unknown that a call returns when no row says more."""
     path, args = callee.path, given.args
-    if path[1:]:
-        root = path.partition(".")[0]
-        if path.startswith(BUILT_IN):
-            path = ""
-        else:
-            path = (
-                f"{path}()"
-                if len(path) < w.limits.path_length
-                else f"{root}.{path[-w.limits.path_length // 2 :]}()"
-            )
+    if path.startswith(BUILT_IN):
+        path = ""
+    elif path[1:]:
+        path = path if path.endswith("()()") else f"{path}()"
     elif path and any(type(arg) is Obj and has_behaviour(arg) for arg in args):
         path = ""  # It may give back what it was handed.
     key = 0

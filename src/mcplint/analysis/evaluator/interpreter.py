@@ -242,7 +242,8 @@ def _opaque(w: Walk, node: n.Opaque) -> Value:
 
 
 def _cast(w: Walk, node: n.Cast) -> Value:
-    return declared_types.cast(evaluate(w, node.value), Typed(node.type, w.scope))
+    value = declared_types.narrowed(w, evaluate(w, node.value), node.type, w.scope)
+    return declared_types.cast(value, Typed(node.type, w.scope))
 
 
 def _inject(w: Walk, node: n.Inject) -> Value:

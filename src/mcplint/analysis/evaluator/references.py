@@ -38,14 +38,14 @@ TARGET = "target"
 _MARK = "%address"
 
 
-def _target(value: Value) -> Cell | None:
+def target_of(value: Value) -> Cell | None:
     return value.cells[TARGET] if type(value) is Obj and _MARK in value.cells else None
 
 
 def _is_object(atom: Atom) -> bool:
     if type(atom) is Unknown:
         return atom.setting is None
-    return type(atom) is Obj and atom.kind != "list" and not _target(atom)
+    return type(atom) is Obj and atom.kind != "list" and not target_of(atom)
 
 
 def address(w: Walk, target: n.Node) -> Value:
@@ -68,16 +68,16 @@ def address(w: Walk, target: n.Node) -> Value:
 
 
 def read(w: Walk, value: Value) -> Value:
-    if type(value) is Choice and any(map(_target, atoms(value))):
+    if type(value) is Choice and any(map(target_of, atoms(value))):
         return choose((read(w, atom), guard) for atom, guard in value.options)
-    cell = _target(value)
+    cell = target_of(value)
     return w.read(cell) or UNKNOWN if cell else value
 
 
 def write(w: Walk, place: Value, value: Value) -> None:
     objects = [atom for atom in atoms(place) if type(atom) is Obj]
     for obj in objects:
-        if _target(obj):
+        if target_of(obj):
             members.set_field(w, obj, TARGET, value, only=len(objects) == 1)
         elif type(value) is Obj:
             for name, held in containers.fields(w, value).items():
@@ -102,7 +102,7 @@ def fill(w: Walk, place: Value, data: Value | None, call: n.Call | None = None) 
 
 
 def _decode(w: Walk, obj: Obj, data: Value) -> None:
-    if _target(obj):
+    if target_of(obj):
         members.set_field(w, obj, TARGET, data)
         return
     for name, held in contents(obj).items():
@@ -113,7 +113,7 @@ def _decode(w: Walk, obj: Obj, data: Value) -> None:
 
 def _configure(w: Walk, obj: Obj, seen: set[Obj]) -> None:
     seen.add(obj)
-    cls, cell = obj.cls, _target(obj)
+    cls, cell = obj.cls, target_of(obj)
     tagged = cls.scopes[0][0].tagged_defaults if cls else {}
     for name in list(cls.fields if cls else contents(obj)):
         held = members.field(w, obj, name) or (cls and classes.inherited(w, cls, name, 0))
@@ -155,7 +155,7 @@ def taken_back(w: Walk, loan: Loan, callee: Value) -> None:
         if any(type(atom) is Unknown for atom, _ in options(callee)):
             _configure(w, place, set())
     elif place.born >= w.frame.born and (place.cls is None or not place.code):
-        cell = _target(place)
+        cell = target_of(place)
         if cell is None:
             members.set_field(w, place, REST, entries_of(UNKNOWN))
         elif cell.born >= w.frame.born:

@@ -61,13 +61,12 @@ def summary_of(w: Walk, evaluation: Evaluation) -> Summary:
     is_urgent, context.urgent = context.urgent, False
     if context.outgrown:
         _outdate(w, context)
-    spare = not w.round or len(context.summaries) < w.limits.stream_variants
+    is_crowded = len(context.summaries) >= _variants_allowed(w, memo)
     # A small function that reads a switch is often the test before a write.
-    exactly = spare and (memo.affects_streams or memo.cost <= w.limits.small_function)
+    exactly = not is_crowded and (memo.affects_streams or memo.cost <= w.limits.small_function)
     holding = (s for s in reversed(context.summaries) if _holds(w, s.reads, exactly))
     summary = next(holding, None)
     if summary is None:
-        is_crowded = len(context.summaries) >= _variants_allowed(w, memo)
         summary = _for_any_switches(w, evaluation) if is_crowded else _evaluate(w, evaluation)
         if not summary.serves:
             context.summaries.append(summary)
@@ -165,7 +164,7 @@ def _variants_allowed(w: Walk, memo: contexts.Memo) -> float:
     """Count the summaries that a context may have for different switches."""
     limits = w.limits
     if memo.affects_streams and (not w.is_coarse or contexts.is_precise(w, memo)):
-        return limits.stream_variants if w.round else math.inf
+        return limits.stream_variants if w.round or w.is_coarse else math.inf
     is_large = memo.cost > limits.small_function
     return limits.variants if is_large and (w.round or w.is_coarse) else limits.stream_variants
 

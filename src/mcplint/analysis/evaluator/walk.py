@@ -47,6 +47,8 @@ class Heap(Identity):
     """What was assigned to members of functions, by the function's signature."""
     makers: dict[Class, Closure] = {}
     """For each class, the function by which a container makes it."""
+    dispatchers: dict[object, Closure] = {}
+    """By the functions that they call, and the shape of the call."""
     externals: dict[str, Unknown] = {}
     slots: dict[str, Cell] = {}
     """Outside names that can be assigned, and state that models keep."""
@@ -74,6 +76,8 @@ class Resolved(Identity):
     """The function and position of each unknown parameter."""
     covered: dict[tuple[Value | None, Value | None], bool] = {}
     """Whether a cell's earlier value covers its later one."""
+    narrowed: dict[tuple[Value, Class | str], Value] = {}
+    """What is left of a wide choice under a declared class or shape."""
     demanded: set[Unknown] = set()
     following: set[Value] = set()
     """The bindings and copied entries that are being read through, as they may form a cycle."""
