@@ -87,7 +87,9 @@ def _results(
         for language in front_ends(focus.project)
     ]
     launches = focus.launches
+    started = launchers.children_in(focus.project)
     for survey in surveys:
+        survey.search.started = started
         survey.search.others = [other.search for other in surveys if other is not survey]
     for survey in surveys:
         survey.find(

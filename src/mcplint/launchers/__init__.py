@@ -1,17 +1,19 @@
 """MCP106: launch commands and shell scripts that print on stdout before the server does.
 
 `steps` takes a command line apart, and `output` judges each program in it by its row of
-`rules/launchers.toml`. `scripts` does that for the commands of a shell script.
+`rules/launchers.toml`. `scripts` does that for the commands of a shell script, and
+`children` finds the program in a line that the project's code starts.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
 from mcplint.findings import Finding
-from mcplint.launchers import output, scripts
+from mcplint.launchers import children, output, scripts
 from mcplint.launchers.steps import Steps
 from mcplint.project.clients import Launch
 from mcplint.project.files import Project
@@ -38,3 +40,8 @@ def check_scripts(
     """Check the `wanted` shell scripts. A line that several paths reach comes first as an error."""
     found = scripts.check(Steps(project), launches, wanted, server_at)
     return sorted(found, key=lambda finding: finding.severity != "error")
+
+
+def children_in(project: Project) -> Callable[[list[str], str], Iterable[tuple[str, str]]]:
+    """Make a function that gives the programs which a command line starts in a folder."""
+    return partial(children.started, Steps(project))

@@ -110,7 +110,7 @@ class _Script:
 
     def _server(self, step: Step) -> str | None:
         """Find the stdio server that a step starts. Its path may begin anywhere."""
-        if step.launcher or not _may_serve_stdio(step):
+        if step.launcher or not may_serve_stdio(step):
             return None
         around = list(folders_up(posixpath.dirname(self._path), self._steps.project.root))
         parts = step.words[0].split("/")
@@ -127,7 +127,7 @@ class _Script:
         return Span(self._path, row + 1, column, row + 1, column + len(first))
 
 
-def _may_serve_stdio(step: Step) -> bool:
+def may_serve_stdio(step: Step) -> bool:
     args = step.words[1:]
     if any(map(_ASKS.match, args)) or (args and not _SERVES.match(args[0])):
         return False

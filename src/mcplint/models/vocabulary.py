@@ -73,8 +73,6 @@ class Vocabulary(Struct, forbid_unknown_fields=True):
     commands: Pattern
     tests: TestWords
     unchecked: UncheckedWords
-    runners: Pattern
-    clients: Pattern
     vendored: Pattern
     sizes: frozenset[str]
     bodies: frozenset[str]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 from mcplint.analysis.discovery import launch
@@ -54,10 +54,14 @@ class EntrySearch:
         self.progress = progress
         self.others: list[EntrySearch] = []
         """The searches for the project's other languages."""
+        self.started: Callable[[list[str], str], Iterable[tuple[str, str]]] = lambda *_: ()
+        """Gives the programs that a command line starts, each as a word and its folder."""
         self.evaluations = 0
         self.unreadable: dict[str, Unreadable] = {}
         self._done: dict[tuple[str, str | None, str], EntryResult | None] = {}
         self._entries: dict[Func, set[str]] = {}
+        self._calls_only: dict[Program, Func] = {}
+        """The programs that do nothing but call another's entry function."""
         self._leading: dict[frozenset[str], list[Program]] = {}
 
     @property
@@ -74,17 +78,23 @@ class EntrySearch:
     def _leads(self) -> Leads:
         return Leads(self.language, self.models, self.candidates)
 
-    def launches(self, words: list[str], cwd: str) -> bool:
-        """Tell whether the words of a command name a program that serves stdio, in any language."""
-        for word in (word for word in words if 2 < len(word) < 500):
+    def launches(self, lines: list[list[str]], cwd: str) -> bool:
+        """Tell whether a command line starts a program that serves stdio, in any language."""
+        found = dict.fromkeys(pair for line in lines for pair in self.started(line, cwd))
+        for word, folder in (pair for pair in found if 0 < len(pair[0]) < 500):
             for search in (self, *self.others):
-                program = search.language.program_at(word, cwd)
+                program = search.language.program_at(word, folder)
                 # A plain word of some other command may happen to be a module's name.
                 is_plain = word.isidentifier() and not (program and search.stands_out(program))
-                result = search.search(program) if program and not is_plain else None
-                if result and result.starts("stdio"):
+                if program and not is_plain and search.serves(program):
                     return True
         return False
+
+    def serves(self, program: Program) -> bool:
+        result = self.search(program)
+        func = self._calls_only.get(program)
+        found = [result] if result else [each for each in self.all if func and each.func is func]
+        return any(each.starts("stdio") for each in found)
 
     def stands_out(self, program: Program) -> bool:
         """Tell whether a manifest names a program, or it names code that leads to a start."""
@@ -155,7 +165,8 @@ class EntrySearch:
             except Unreadable as error:
                 self.unreadable[program.path] = error
                 return None
-            except SameProgram:
+            except SameProgram as same:
+                self._calls_only[program] = same.args[0]
                 return None
             except FoundWire as found:
                 plan.wires |= set(found.sites)

@@ -1,14 +1,52 @@
-"""Tells a hand-written server from any other program that reads JSON from stdin."""
+"""Tells a server from a program that only looks like one."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from mcplint.analysis.discovery.entry_search import EntryResult
+from mcplint.analysis.discovery.focus import Focus
+from mcplint.analysis.domain.values import Atom, Obj, Unknown, atoms
 from mcplint.analysis.runtime.process import Process
 from mcplint.analysis.runtime.server_host import ServerHost
 from mcplint.ir import nodes as n
 from mcplint.ir.traverse import descendants
 from mcplint.models.vocabulary import WORDS
+
+
+def offers_server(result: EntryResult) -> bool:
+    """Tell whether a file, once loaded, has a server in a variable, where a runner looks for it."""
+    w = result.walk
+    made = [server for server, _ in w.serving.servers]
+    own = [server for server in made if server.site and server.site[0].path == w.program.path]
+    variables = [atom for module in w.heap.modules.values() for atom in _held(module.obj)]
+    fields = [inner for atom in variables if type(atom) is Obj for inner in _held(atom)]
+    owners = {atom.owner for atom in (*variables, *fields) if type(atom) is Unknown}
+    return any(server.owner in owners for server in own or made)
+
+
+def _held(obj: Obj) -> list[Atom]:
+    return [atom for cell in obj.cells.values() for atom in atoms(cell.value)]
+
+
+def borrows_command(result: EntryResult, found: Sequence[EntryResult], focus: Focus) -> bool:
+    """Tell whether a script only runs another package's command line, of which serving is one use.
+
+    That package then has a program of its own for clients to start.
+    """
+    program, starts = result.entry.program, result.starts("stdio")
+    own = {s.site for each in found if each.entry.program.declared for s in each.starts("stdio")}
+    package = focus.package_of(program.path)
+    return (
+        bool(starts)
+        and not program.declared
+        and all(
+            start.site in own
+            and focus.package_of(start.site[0].path) != package
+            and bool(start.route or start.facts)
+            for start in starts
+        )
+    )
 
 
 def answers_methods(w: Process, host: ServerHost, vouched: Collection[str]) -> bool:

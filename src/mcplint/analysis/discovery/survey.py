@@ -56,6 +56,7 @@ class Survey:
         self._placed: set[str] = set()
         """The files in which some search that found a start met a transport."""
         self._loaded: set[str] = set()
+        self._configured: set[Program] = set()
         self._costly: set[object] = set()
         self._followed: set[tuple[Program, Site, Route]] = set()
 
@@ -75,6 +76,7 @@ class Survey:
             if search.is_promising(program):
                 self._cover(search.search(program))
         for program in configured:
+            self._configured.add(program)
             self._cover(search.search(program))
         for path in self._entries:
             self._entry(path, programs)
@@ -179,7 +181,7 @@ class Survey:
         if not any(row.effect == "server" for model in self.models.all for row in model.call):
             return
         entries = [Entry(Program(path), implicit=True, imported=True) for path in self._unreached()]
-        found = [s for s in map(self.search.attempt, entries) if s and s.walk.serving.servers]
+        found = [s for s in map(self.search.attempt, entries) if s and evidence.offers_server(s)]
         for result in sorted(found, key=lambda each: -len(each.walk.coverage.sources)):
             if result.entry.program.path not in self._loaded:
                 self._keep(result)
@@ -188,7 +190,8 @@ class Survey:
         """Walk each program that was found along each of its ways to a start."""
         found = [*self.search.all, *self._found]
         for result in sorted(found, key=lambda each: not each.entry.program.declared):
-            self._follow(result)
+            if not self._borrows(result, found):
+                self._follow(result)
         for path in self._unreached():
             try:
                 error = self.language.source(path).error
@@ -206,6 +209,11 @@ class Survey:
             any(path not in self._relevant for path in self._candidates.files),
             self.search.evaluations + sum(server.evaluations for server in self._servers),
         )
+
+    def _borrows(self, result: EntryResult, found: list[EntryResult]) -> bool:
+        program = result.entry.program
+        is_named = program in self._configured or program.path in self._entries
+        return not is_named and evidence.borrows_command(result, found, self._focus)
 
     def _follow(self, result: EntryResult) -> None:
         ways = _ways(result, "stdio") or _ways(result, "http")[: self._records_logs]

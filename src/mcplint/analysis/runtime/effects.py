@@ -11,7 +11,6 @@ from mcplint.analysis.domain.summary import Effect
 from mcplint.analysis.domain.texts import spellings
 from mcplint.analysis.domain.values import (
     NONE,
-    TEXT,
     UNKNOWN,
     Class,
     Closure,
@@ -22,7 +21,6 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
     options,
-    text_of,
 )
 from mcplint.analysis.evaluator import (
     calls,
@@ -33,7 +31,7 @@ from mcplint.analysis.evaluator import (
     members,
     settings,
 )
-from mcplint.analysis.library import streams
+from mcplint.analysis.library import command_lines, streams
 from mcplint.analysis.library.selectors import Match, every, select
 from mcplint.analysis.runtime import callbacks, commands, serving
 from mcplint.analysis.runtime.process import Process
@@ -120,31 +118,6 @@ def _leak(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> N
             record(w, match, row, row.effect, guard, place.site).name = place.name
 
 
-def _words(w: Process, value: Value) -> list[str]:
-    found = spellings(value)
-    for atom in atoms(value):
-        if type(atom) is Obj and atom.kind == "list":
-            found += [
-                word for item in containers.fields(w, atom).values() for word in spellings(item)
-            ]
-        elif type(atom) is Unknown and atom.origin is TEXT and not found:
-            found += [word for part in atom.inputs for word in spellings(part)]
-    return found
-
-
-def _runs_another_tool(w: Process, match: Match, words: list[str]) -> bool:
-    """Tell whether a command surely is of a program that does not run what its arguments name."""
-    command = match.call.args[0] if match.call.args else UNKNOWN
-    firsts = [
-        text_of(containers.item(w, atom, Const(0)) if type(atom) is Obj else atom)
-        for atom in atoms(command)
-    ]
-    programs = [os.path.basename(first.split()[0]) for first in firsts if first and first.strip()]
-    if len(programs) < len(firsts) or any(map(WORDS.runners.fullmatch, programs)):
-        return False
-    return not w.plan.launches(words[:1], os.path.dirname(match.call.site[0].path))
-
-
 def _diverts_itself(w: Process, match: Match) -> bool:
     """Tell whether a child's command is a shell line that sends its output elsewhere."""
     line = match.call.args[0] if match.call.args else NONE
@@ -157,17 +130,23 @@ def _diverts_itself(w: Process, match: Match) -> bool:
     return all(map(diverts_stdout, lines))
 
 
+def _names_stdin(w: Process, site: Site) -> bool:
+    """A launcher passes the client's requests on. A script that writes its own is a client."""
+    text = w.language.project.searchable(site[0].path)
+    return any(row.stream == 0 and name in text for name, row in w.models.names.items())
+
+
 def _spawn(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> None:
     site = match.call.site
     w.frame.summary.passes_data = True
     leak = streams.leak(w, select(w, match, row.stream), site, direct=True) if row.stream else None
-    if not w.served and (leak is not None or row.stream):
-        texts = [text for value in every(w, match, row.data) for text in _words(w, value)]
-        words = [word.strip("'\"") for text in texts for word in (text, *text.split())]
-        is_client = any(map(WORDS.clients.search, words))
-        if not (is_client or _runs_another_tool(w, match, words)) and w.plan.launches(
-            list(dict.fromkeys(words)), os.path.dirname(site[0].path)
-        ):
+    stdin = select(w, match, row.stdin) if row.stdin else None
+    has_stdin = streams.is_stdin(w, stdin) or any(
+        type(atom) is Const and atom.value in w.models.stdout for atom in atoms(stdin)
+    )
+    if not w.served and row.stream and (has_stdin or _names_stdin(w, site)):
+        lines = command_lines.of(w, every(w, match, row.data))
+        if w.plan.launches(lines, os.path.dirname(site[0].path)):
             if leak is not None:
                 serving.start(w, site, row, conjoin(yes, leak), None)
             elif type(match.result) is Unknown:
@@ -175,10 +154,7 @@ def _spawn(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) -> 
             return
     if leak is not None and not _diverts_itself(w, match):
         record(w, match, row, "spawn", conjoin(yes, leak))
-    stdin = select(w, match, row.stdin) if row.stdin else None
-    if streams.is_stdin(w, stdin) or any(
-        type(atom) is Const and atom.value in w.models.stdout for atom in atoms(stdin)
-    ):
+    if has_stdin:
         record(w, match, row, "feed", conjoin(yes, streams.shield(w)))
 
 

@@ -47,8 +47,8 @@ Route = tuple[object, ...]
 class Plan(Identity):
     """How a program has to be read. Every walk of it shares this."""
 
-    launches: Callable[[list[str], str], bool]
-    """Tells whether the words of a command name a program that serves stdio."""
+    launches: Callable[[list[list[str]], str], bool]
+    """Tells whether one of these command lines, run in a folder, starts a stdio server."""
     wires: frozenset[Site] = frozenset()
     """The reads of stdin by which a hand-written server serves."""
     eager: bool = False

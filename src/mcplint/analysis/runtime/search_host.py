@@ -266,7 +266,7 @@ class SearchHost(ModelledHost):
         plain = all(frame.summary.func is None for frame in w.frames()) and not w.heap.redirects
         loaded = w.coverage.sources.keys() - {own} <= self._searched[func]
         if plain and loaded and own not in self._with_effects and not self.starts:
-            raise SameProgram
+            raise SameProgram(func)
 
     def routes(self, found: list[tuple[Callback, Guard]]) -> Iterator[tuple[Callback, Guard]]:
         w = self.walk
