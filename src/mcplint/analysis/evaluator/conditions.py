@@ -168,6 +168,11 @@ def boolean(outcomes: Outcomes) -> Value:
     return Choice([(TRUE, yes), (FALSE, no)]) if yes or no else UNKNOWN
 
 
+def _is_standard(w: Walk, *streams: Unknown) -> bool:
+    """Tell whether unknowns are streams that the process starts with, by their own names."""
+    return all(each.stream and each.path in w.models.names for each in streams)
+
+
 def equal(w: Walk, left: Value, right: Value) -> Outcomes:
     if type(left) is Const:
         left, right = right, left
@@ -179,6 +184,8 @@ def equal(w: Walk, left: Value, right: Value) -> Outcomes:
             # What is falsy may be unset rather than false.
             return no, yes if type(left) is Unknown and left.setting else yes or ALWAYS
         return test(w, left, right.value)
+    if type(left) is Unknown and type(right) is Unknown and _is_standard(w, left, right):
+        return equal(w, left.stream or NONE, right.stream or NONE)
     for named, other in ((right, left), (left, right)):
         if type(named) is Unknown and _is_member(named) and not w.testing_filter:
             return test(w, other, named.member)

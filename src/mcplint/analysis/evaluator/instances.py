@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from mcplint.analysis.domain import likeness
 from mcplint.analysis.domain.guards import ALWAYS
+from mcplint.analysis.domain.joins import union
 from mcplint.analysis.domain.values import (
     NONE,
     REST,
@@ -47,6 +48,15 @@ def remember(cell: Cell, value: Obj | Class | Closure | Unknown) -> None:
 
 def instantiate(w: Walk, cls: Class, given: calls.Call) -> Value:
     classes.initialise(w, cls, given.site[1])
+    bases = (w.models.rows(external.spelling(base), "subclass")[:1] for base in cls.outside)
+    if not given.args or not any(row.returns for rows in bases for row in rows):
+        return _new(w, cls, given)
+    # The members of an enumeration stand for their values. Only an instance has its methods.
+    has_methods = any(type(cell.value) is Closure for cell in cls.statics.cells.values())
+    return union([given.args[0], _new(w, cls, given)]) if has_methods else given.args[0]
+
+
+def _new(w: Walk, cls: Class, given: calls.Call) -> Value:
     obj = w.frame.made.get((given.site, cls))
     if obj is not None and obj.born >= w.frame.born:
         obj = None  # This very run has made it, in an earlier pass of a loop.
