@@ -8,7 +8,16 @@ from collections.abc import Iterator
 
 from mcplint.analysis.domain.joins import union
 from mcplint.analysis.domain.texts import spellings
-from mcplint.analysis.domain.values import TEXT, UNKNOWN, Const, Unknown, Value, text_from, text_of
+from mcplint.analysis.domain.values import (
+    TEXT,
+    UNKNOWN,
+    Const,
+    Unknown,
+    Value,
+    atoms,
+    text_from,
+    text_of,
+)
 from mcplint.analysis.runtime.plugin import PluginCall
 from mcplint.models.schema import Row
 
@@ -94,3 +103,15 @@ def logging_file(c: PluginCall) -> None:
     if any(_STDOUT_HANDLER.search(project.searchable(path)) for path in files):
         sink = Row(match="", effect="sink", advice="Give the file's handler `sys.stderr`.")
         c.report_sink("sys.stdout", sink, c.given.spelling())
+
+
+def run_captured(c: PluginCall) -> None:
+    """Call a command with `sys.stdin` and `sys.stdout` replaced by buffers."""
+    module = c.select("@sys") or UNKNOWN
+    streams = {name: c.get(module, name) for name in ("stdin", "stdout")}
+    for name in streams:
+        c.put(module, name, Unknown(stream=Const("nowhere")))
+    for command in atoms(c.select("0|cli|app")):
+        c.call((command.wraps if type(command) is Unknown else command) or UNKNOWN)
+    for name, stream in streams.items():
+        c.put(module, name, stream)
