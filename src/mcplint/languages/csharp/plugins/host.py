@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from mcplint.analysis.domain.guards import Guard, conjoin, contradicts
+from mcplint.analysis.domain.guards import TRUTHY, Guard, claim, conjoin, contradicts, subject_of
 from mcplint.analysis.domain.joins import choose
 from mcplint.analysis.domain.values import (
     FALSE,
@@ -39,6 +39,9 @@ _CONSOLE_CALL = "console "
 _OWN_THRESHOLD = "threshold of "
 """Starts the field for the threshold on the paths that made one console call. False is unset."""
 _TRACE = "Microsoft.Extensions.Logging.LogLevel.Trace"
+
+_CONFIGURED = claim(subject_of("env", "log level"), TRUTHY, True, "Logging__LogLevel__Default")
+"""A default host lets the client's environment enable its start-up lines, whatever the minimum."""
 
 _HOST = sinks.sink(
     f"Add `Logging.AddConsole(o => o.{_THRESHOLD} = LogLevel.Trace)`.",
@@ -170,12 +173,12 @@ def _leaks(c: PluginCall, values: Settings, console: str) -> Iterator[Guard]:
     chosen = _threshold(c, values, console)
     for threshold, guard in sinks.levels(c, chosen, _LEVELS, _OFF):
         for level, enabled in _enabled(c, values):
-            # A default host lets the client's environment and working directory enable its
-            # start-up lines, whatever minimum the code sets.
-            if "defaults" in values and level < _OFF:
-                level = min(level, INFORMATION)
-            if (threshold or 0) > level and not contradicts(guard, enabled):
+            if contradicts(guard, enabled):
+                continue
+            if (threshold or 0) > level:
                 yield conjoin(guard, enabled)
+            elif "defaults" in values and level < _OFF and (threshold or 0) > INFORMATION:
+                yield conjoin(conjoin(guard, enabled), _CONFIGURED)
 
 
 def logger_factory(c: PluginCall) -> None:
