@@ -262,6 +262,16 @@ SHELL_SCRIPTS = {
         "bin/start": f"#!/usr/bin/env bash\necho a {ERROR}\npython server.py\nrm -f lock",
         ".mcp.json": CLIENT,
     },
+    "a script that asks": "echo a\nread -p 'Start?' answer\npython server.py",
+    "a script that shows its port": 'echo "port ${PORT:-80}"\npython server.py',
+    "a script that shows its transport": f"echo stdio, no port {ERROR}\npython server.py",
+    "an image that runs a package script": {
+        "Dockerfile": f"FROM node\nRUN a \\\n b\nCMD npm start {ERROR}",
+        "quiet/Dockerfile": 'FROM node\nCMD ["npm", "--silent", "start"]',
+        "web/Dockerfile": "FROM node\nEXPOSE 80\nCMD npm start",
+        "other/Dockerfile": "FROM node\nCMD npm run other",
+        "package.json": json.dumps({"scripts": {"start": "python server.py", "other": "ls"}}),
+    },
     "a script among tests": {"tests/run.sh": "echo a\npython server.py"},
     "a package script": {
         "run.sh": f"cd /app\nexec npm start {ERROR}",

@@ -9,6 +9,7 @@ from mcplint.analysis.domain.reach import Chain
 from mcplint.checks import framing
 from mcplint.checks.causes import Causes
 from mcplint.checks.common import Draft, Origin, reason_for, steps_of
+from mcplint.checks.prerequisites import always_runs
 
 _RULES = {
     "write": ("MCP101", "writes to stdout, the JSON-RPC stream", "Write to stderr instead."),
@@ -38,11 +39,23 @@ _RULES = {
 
 
 def check(server: ServerRun) -> list[Draft]:
-    if server.transport != "stdio":
+    if server.transport != "stdio" or _is_for_people(server):
         return []
     drafts = list(_drafts(server))
     _fix_at_origins(server, drafts)
     return drafts
+
+
+def _is_for_people(server: ServerRun) -> bool:
+    """Tell whether a script always waits for an answer before it starts a server of another file.
+
+    No client can get past that, so it is a menu or a wizard.
+    """
+    program = server.program
+    if program.declared or (server.has_sdk and server.start[0].path == program.path):
+        return False
+    reads = (chain for chain in server.reach.effects if chain.effect.kind == "read")
+    return not server.by_hand and any(always_runs(server, chain) for chain in reads)
 
 
 def _fix_at_origins(server: ServerRun, drafts: list[Draft]) -> None:

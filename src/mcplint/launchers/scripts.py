@@ -29,6 +29,7 @@ _SUFFIXES = (".sh", ".bash", ".zsh")
 _SHEBANG = re.compile(rf"#!.*\b(?:{'|'.join(SHELLS)})\b")
 _NETWORK = re.compile(r"(?i)(?<![a-z])(?:http(?!s?:)|sse|streamable)")
 _PORT = re.compile(r"--(?:port|host)\b")
+_ADDRESS = re.compile(r"(?i)(?<![a-z])port(?![a-z])|localhost|0\.0\.0\.0")
 _ASKS = re.compile(r"--?(?:h|help|V|version)$")
 _SERVES = re.compile(r"(?i)[-$]|.*(?:[./]|stdio|mcp|serve)|start$|run$")
 """A first argument that is an option, a path or a subcommand that serves."""
@@ -55,12 +56,21 @@ def check(
         unknown = _Use(["$@"], {}, posixpath.dirname(path), declared=False)
         for use in uses.get(path, [unknown]):
             yield from _Script(steps, path, use, server_at).findings()
+    for image in containers.images(project):
+        path = image.span.path
+        if wanted(path) and not image.listens and not any(map(_ADDRESS.search, image.env)):
+            line = steps.of(image.words, image.env, image.cwd)
+            servers = (_server(steps, step, path, server_at) for step in line)
+            server = next(filter(None, servers), None)
+            if server and (finding := output.worst(steps, line, image.span)):
+                yield replace(finding, entries=(path, server))
 
 
 def _uses(steps: Steps, launches: Iterable[Launch]) -> dict[str, list[_Use]]:
     project, uses = steps.project, dict[str, list[_Use]]()
     configured = (([each.command, *each.args], each.env, each.cwd) for each in launches)
-    for line in (*configured, *containers.commands(project)):
+    built = ((each.words, each.env, each.cwd) for each in containers.images(project))
+    for line in (*configured, *built):
         for step in steps.of(*line):
             written = shell.joined(step.cwd, step.words[0])
             named = project.named(posixpath.basename(written))
@@ -87,11 +97,19 @@ class _Script:
             starts = [each for each in starts if each not in followed]
             if commands and commands[-1].words[0] in ("echo", "printf"):
                 return
+            # One that asks questions is for people, and one that shows an address is for HTTP.
+            said = " ".join(w for each in commands if each.words[0] == "echo" for w in each.words)
+            asks = any(each.words[0] == "read" and each.stdin for each in commands)
+            if asks or (_ADDRESS.search(said) and "stdio" not in said.lower()):
+                return
         for start in starts:
             yield from self._before(start, commands)
 
     def _before(self, start: shell.Command, commands: list[shell.Command]) -> Iterator[Finding]:
-        server = next(filter(None, map(self._server, self._steps_of(start))), None)
+        found = (
+            _server(self._steps, s, self._path, self._server_at) for s in self._steps_of(start)
+        )
+        server = next(filter(None, found), None)
         if server is None:
             return
         printers = {start, *start.earlier()}
@@ -108,23 +126,24 @@ class _Script:
     def _steps_of(self, command: shell.Command) -> list[Step]:
         return self._steps.of(command.words, command.variables, command.cwd)
 
-    def _server(self, step: Step) -> str | None:
-        """Find the stdio server that a step starts. Its path may begin anywhere."""
-        if step.launcher or not may_serve_stdio(step):
-            return None
-        around = list(folders_up(posixpath.dirname(self._path), self._steps.project.root))
-        parts = step.words[0].split("/")
-        tails = ["/".join(parts[at:]) for at in range(1, len(parts))]
-        places = [(step.words[0], step.cwd)]
-        places += [(word, folder) for word in (step.words[0], *tails) for folder in around]
-        return next(filter(None, (self._server_at(*place) for place in places if place[0])), None)
-
     def _span(self, command: shell.Command) -> Span:
         first = (command.syntax.text or b"").decode(errors="replace").partition("\n")[0]
         row, offset = command.syntax.start_point
         before = self._text.split("\n")[row].encode(errors="replace")[:offset]
         column = len(before.decode(errors="replace")) + 1
         return Span(self._path, row + 1, column, row + 1, column + len(first))
+
+
+def _server(steps: Steps, step: Step, path: str, server_at: ServerAt) -> str | None:
+    """Find the stdio server that a step of a file starts. Its path may begin anywhere."""
+    if step.launcher or not may_serve_stdio(step):
+        return None
+    around = list(folders_up(posixpath.dirname(path), steps.project.root))
+    parts = step.words[0].split("/")
+    tails = ["/".join(parts[at:]) for at in range(1, len(parts))]
+    places = [(step.words[0], step.cwd)]
+    places += [(word, folder) for word in (step.words[0], *tails) for folder in around]
+    return next(filter(None, (server_at(*place) for place in places if place[0])), None)
 
 
 def may_serve_stdio(step: Step) -> bool:
