@@ -159,6 +159,7 @@ def test_severity_and_safety(workspace, files, severity, fix):
     ("code", "is_reported"),
     [
         (f"def main():\n {OLD} {RUN}main()", True),
+        ("import mcp.server\nmcp.server.FastMCP().run()", True),
         (f"def make():\n {OLD} return FastMCP()\nmake().run()", True),
         (f"try:\n {OLD}except ImportError:\n FastMCP = None\nif FastMCP: {RUN}", True),
         (f"{NEW}try:\n {OLD.replace('FastMCP', 'Image')}except ImportError: pass\n{RUN}", False),

@@ -51,6 +51,7 @@ def outside_imports(language: Language, server: ServerRun) -> Iterator[tuple[str
     pending = [*_files(server, seen), *functions.values()]
     starts = (call.effect.row for call in server.reach.effects if call.effect.kind == "start")
     start = next((str(row.match) for row in starts if row), "")
+    maker = start.partition("()")[0].partition(".")[2]
     for source, body, is_certain in pending:
         for spec, member, at, is_needed in _imports(body, is_certain):
             if not (is_needed or start.startswith(f"{spec.partition('.')[0]}.{member}()")):
@@ -62,6 +63,8 @@ def outside_imports(language: Language, server: ServerRun) -> Iterator[tuple[str
                 seen |= loaded
             else:
                 yield f"{spec}:{member}".removesuffix(":"), source.span(at)
+                if maker and f"{spec}.{maker}(" in language.project.searchable(source.path):
+                    yield f"{spec}:{maker}", source.span(at)
 
 
 def _files(server: ServerRun, paths: set[str]) -> Iterator[tuple[Source, list[n.Node], bool]]:
