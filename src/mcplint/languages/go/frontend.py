@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from mcplint.ir.nodes import Func
 from mcplint.ir.source import Source, Unreadable
 from mcplint.languages.base import Declared, Dependency, Language, Namespace, Outside, Program
 from mcplint.languages.go.cached import File
@@ -92,6 +93,9 @@ class FrontEnd(Language):
     ) -> Declared | Namespace | Outside:
         assert isinstance(source, File)
         return self._names_of(program).lookup(name, source)
+
+    def extensions(self, name: str, program: Program) -> Iterable[tuple[Declared, Func]]:
+        return self._names_of(program).predicates(name)
 
     def declared_in(self, path: str, program: Program) -> Iterable[Declared]:
         return list(self._names_of(program).declared_in(self.source(path)))

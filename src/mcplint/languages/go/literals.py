@@ -70,6 +70,10 @@ def _element(cx: Context, node: Syntax | None, type_: Syntax | None) -> Node:
     return value
 
 
+def _character(byte: object) -> str:
+    return chr(byte % 256) if isinstance(byte, int) else str(byte)
+
+
 def _value(cx: Context, body: Syntax, written: Syntax | None, at: int) -> Node:
     type_ = types.pointee(cx, written)
     kind = type_.type if type_ else ""
@@ -78,6 +82,8 @@ def _value(cx: Context, body: Syntax, written: Syntax | None, at: int) -> Node:
     keys = [field(each, "key") for each in elements if each.type == "keyed_element"]
     values = [_element(cx, field(each, "value") or each, inner) for each in elements]
     names = [word(key) for key in keys]
+    if word(written) == "[]byte" and values and all(type(each) is Const for each in values):
+        return Const("".join(_character(getattr(each, "value", "")) for each in values))
     if kind in types.LISTS:
         return Items(values, at)
     if kind == "map_type" or not all(map(str.isidentifier, names)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,6 +18,8 @@ from mcplint.languages.go.spelling import NESTED, STARTED, refer
 
 _INITIALISES = re.compile(r"^(?:var\b|func\s+init\b)", re.MULTILINE)
 _RECEIVER = re.compile(r"\bfunc\s*\(\s*(?:\w+\s+)?\*?\s*(\w+)\s*(?:\[[^]]*\])?\s*\)\s*\w+\(")
+_PREDICATE = re.compile(r"\nfunc \(\w+ (\w+)\) (\w+)\(\) bool\b")
+_WRITERS = re.compile(r"(?:Writer|WriteCloser|^File)$")
 _ZEROS = {str: "%text", bool: "%false", int: "%number"}
 _MAX_ALIASES = 20
 
@@ -43,12 +46,14 @@ class Names:
         self._language = language
         self._text = language.project.searchable
         self._packages = packages
+        self._start = start
         self._main = packages.modules.owner(start)
         self._read = read
         self._imports: dict[str, dict[str, list[Package | Outside]]] = {}
         self._members: dict[tuple[Package, str], Found | None] = {}
         self._receivers: dict[str, set[str]] = {}
         self._declared: dict[Found, Declared] = {}
+        self._predicates: dict[str, list[tuple[Declared, n.Func]]] = {}
         self._answers: dict[tuple[str, File], Declared | Namespace | Outside] = {}
 
     def lookup(self, spelt: str, file: File) -> Declared | Namespace | Outside:
@@ -178,6 +183,33 @@ class Names:
                 yield file, replace(part, methods=[m for m in part.methods if m.name not in seen])
                 seen.update(method.name for method in part.methods)
 
+    @cached_property
+    def _having_predicates(self) -> dict[str, list[tuple[Package, str]]]:
+        found: dict[str, list[tuple[Package, str]]] = {}
+        for package in self._packages.closure(self._start):
+            for path in package.files:
+                for type_, name in _PREDICATE.findall(self._text(path)):
+                    found.setdefault(name, []).append((package, type_))
+        return found
+
+    def predicates(self, name: str) -> list[tuple[Declared, n.Func]]:
+        """List the methods like `mode.IsHTTP()`, each as a function of its receiver.
+
+        Text and numbers do not carry their named type, so only the method's name can find these.
+        """
+        if name not in self._predicates:
+            having = self._having_predicates.get(name, ())
+            types = filter(None, (self._member(package, type_) for package, type_ in having))
+            self._predicates[name] = [
+                _as_function(file, part, method)
+                for found in types
+                if self._constant(found).value is not None
+                for file, part in self._methods(found)
+                for method in part.methods
+                if method.name == name
+            ]
+        return self._predicates[name]
+
     def _with_zeros(self, found: Found) -> n.ClassDef:
         """Make the zero values the class's defaults. A struct inside is made for each instance.
 
@@ -202,8 +234,18 @@ class Names:
                 own = n.Attr(n.Name("%struct"), name)
                 is_unset = n.Call(n.Name("%unset"), [own], node.at)
                 nested.append(n.If(is_unset, [n.Assign(own, zero)], []))
+        nested += self._as_stream(found)
         methods = [n.Func(NESTED, [], nested, node.at, "method", "%struct")] if nested else []
         return replace(node, body=body, methods=methods)
+
+    def _as_stream(self, found: Found) -> list[n.Node]:
+        """A struct that has its `Write` from a field that it embeds is that stream."""
+        writers = [name for name in found.declaration.node.embedded if _WRITERS.search(name)]
+        methods = (method for _, part in self._methods(found) for method in part.methods)
+        if not writers or any(method.name == "Write" for method in methods):
+            return []
+        this = n.Name("%struct")
+        return [n.Call(n.Name("%as_stream"), [this, n.Attr(this, writers[0])], found.entry.at)]
 
     def _initialisation(self, first: File) -> Declared:
         """Package by package, give the variables their values and then call each `init`."""
@@ -237,3 +279,8 @@ def _first_use(entry: Entry) -> n.Node:
     if entry.kind == "init":
         return n.Call(refer("", entry.key), [], entry.at)
     return n.Attr(refer("holder", entry.key), entry.key, entry.at)
+
+
+def _as_function(file: File, part: n.ClassDef, method: n.Func) -> tuple[Declared, n.Func]:
+    func = n.Func(method.name, [n.Param(method.receiver or "")], file.body_of(method), method.at)
+    return Declared(f"{file.path}:{method.at}", ((file, replace(part, methods=[func])),)), func

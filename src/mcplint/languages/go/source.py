@@ -22,7 +22,7 @@ _REPAIRS = (
     # `new` takes any expression since Go 1.26. As `any(x)` it gives the value, as an address does.
     (rb"\b(new)\((?![A-Z][\w.]*\)|\w+\.[A-Z]\w*\))", lambda _: b"any"),
     # The grammar wants the last line of a group to end before the bracket.
-    (rb"\b(?:var|const)( \([^()]*[^()\s;]\))", lambda group: group[1:-1] + b";)"),
+    (rb"\b(?:var|const)( \([^()]*[^()\s;] *\))", lambda group: group[1:-1] + b";)"),
 )
 _KINDS: dict[str, Kind] = {"struct_type": "struct", "interface_type": "interface"}
 _TAGGED_DEFAULT = re.compile(r'(?i)default:\\?"([^"\\]*)')

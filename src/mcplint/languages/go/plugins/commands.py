@@ -38,7 +38,7 @@ def _link(call: PluginCall, child: Obj, parent: Obj) -> None:
 def _register(call: PluginCall, mode: str, owner: Obj, functions: list[Value]) -> None:
     label = (text_of(call.select(call.row.name)) or "").split() if call.row.name else []
     for function in functions:
-        call.call(Unknown(f"%{mode}", owner=owner), [function, Const(label[0] if label else "")])
+        call.call(Unknown(f"%{mode}", owner=owner), [Const(label[0] if label else ""), function])
 
 
 def _owner(call: PluginCall) -> Obj:
