@@ -5,20 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mcplint.ir import nodes as n
 from mcplint.languages.base import Declared, Language, Namespace, Outside
-from mcplint.languages.go import header
+from mcplint.languages.go import header, scan
 from mcplint.languages.go.cached import Declaration, Entry, File
 from mcplint.languages.go.packages import Package, Packages
 from mcplint.languages.go.spelling import NESTED, STARTED, refer
 
-_INITIALISES = re.compile(r"^(?:var\b|func\s+init\b)", re.MULTILINE)
-_RECEIVER = re.compile(r"\bfunc\s*\(\s*(?:\w+\s+)?\*?\s*(\w+)\s*(?:\[[^]]*\])?\s*\)\s*\w+\(")
-_PREDICATE = re.compile(r"\nfunc \(\w+ (\w+)\) (\w+)\(\) bool\b")
 _WRITERS = re.compile(r"(?:Writer|WriteCloser|^File)$")
 _ZEROS = {str: "%text", bool: "%false", int: "%number"}
 _MAX_ALIASES = 20
@@ -51,7 +49,7 @@ class Names:
         self._read = read
         self._imports: dict[str, dict[str, list[Package | Outside]]] = {}
         self._members: dict[tuple[Package, str], Found | None] = {}
-        self._receivers: dict[str, set[str]] = {}
+        self._scans: dict[Package, scan.Scan] = {}
         self._declared: dict[Found, Declared] = {}
         self._predicates: dict[str, list[tuple[Declared, n.Func]]] = {}
         self._answers: dict[tuple[str, File], Declared | Namespace | Outside] = {}
@@ -148,14 +146,17 @@ class Names:
         outside = [owner.path for owner in owners if isinstance(owner, Outside)]
         return Outside(f"{outside[0]}.{member}" if outside and member[0].isupper() else name)
 
+    def _scanned(self, package: Package) -> scan.Scan:
+        if package not in self._scans:
+            self._scans[package] = scan.of((path, self._text(path)) for path in package.files)
+        return self._scans[package]
+
     def _member(self, package: Package, name: str) -> Found | None:
         """Parse as few files as possible: first those that look as if they declare the name."""
         if (package, name) not in self._members:
-            word = re.escape(name)
-            likely = re.compile(rf"{word}\b(?:(?<=func {word})|(?<=type {word})|(?<=var {word}))")
-            possible = re.compile(rf"{word}(?<![\w.]{word})(?![\w(.:)])|{word}(?<=\s{word})\(.*\{{")
-            paths = [path for path in package.files if name in self._text(path)]
-            tried = (p for test in (likely, possible) for p in paths if test.search(self._text(p)))
+            likely = self._scanned(package).names.get(name, ())
+            others = () if name in scan.PREDECLARED else package.files
+            tried = chain(likely, (path for path in others if name in self._text(path)))
             files = filter(None, map(self._read, tried))
             file = next((each for each in files if name in each.outline.names), None)
             self._members[package, name] = Found(file, name) if file else None
@@ -174,10 +175,8 @@ class Names:
     def _methods(self, found: Found) -> Iterator[tuple[File, n.ClassDef]]:
         """A method that another build declares again is left out."""
         seen: set[str] = set()
-        for path in self._packages.of(found.file.path).files:
-            if path not in self._receivers:
-                self._receivers[path] = set(_RECEIVER.findall(self._text(path)))
-            file = self._read(path) if found.name in self._receivers[path] else None
+        for path in self._scanned(self._packages.of(found.file.path)).receivers.get(found.name, ()):
+            file = self._read(path)
             if file is not None and found.name in file.outline.receivers:
                 part = file.methods(found.name)
                 yield file, replace(part, methods=[m for m in part.methods if m.name not in seen])
@@ -187,9 +186,8 @@ class Names:
     def _having_predicates(self) -> dict[str, list[tuple[Package, str]]]:
         found: dict[str, list[tuple[Package, str]]] = {}
         for package in self._packages.closure(self._start):
-            for path in package.files:
-                for type_, name in _PREDICATE.findall(self._text(path)):
-                    found.setdefault(name, []).append((package, type_))
+            for type_, name in self._scanned(package).predicates:
+                found.setdefault(name, []).append((package, type_))
         return found
 
     def predicates(self, name: str) -> list[tuple[Declared, n.Func]]:
@@ -255,9 +253,8 @@ class Names:
             paths = [
                 p for p in package.files if p == first.path or self._packages.header(p).is_built
             ]
-            needed = (
-                path for path in paths or package.files if _INITIALISES.search(self._text(path))
-            )
+            initialising = self._scanned(package).initialising
+            needed = (path for path in paths or package.files if path in initialising)
             files = list(filter(None, map(self._read, needed)))
             for kind in ("var", "init"):
                 for file in files:

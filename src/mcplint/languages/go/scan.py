@@ -1,0 +1,49 @@
+"""Which files of a package look as if they declare what, so that only those need parsing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+PREDECLARED = frozenset((
+    "any", "append", "bool", "byte", "cap", "clear", "close", "comparable", "complex", "copy",
+    "delete", "error", "float32", "float64", "int", "int8", "int16", "int32", "int64", "len",
+    "make", "max", "min", "new", "panic", "print", "println", "recover", "rune", "string", "uint",
+    "uint8", "uint16", "uint32", "uint64", "uintptr",
+))  # fmt: skip
+"""The language's own names, which are looked for no further than a scan."""
+_DECLARATION = re.compile(
+    r"\n(func|type|var|const)\b[ \t]*(\w*)(\(\r?\n(?:[ \t].*\n|\r?\n)*(?=\)))?"
+)
+_IN_GROUP = re.compile(r"\n\t(\w+)")
+_METHOD = re.compile(
+    r"func\s*\(\s*(?:\w+\s+)?\*?\s*(\w+)\s*(?:\[[^]]*\])?\s*\)\s*(\w+)\((\) bool\b)?"
+)
+
+
+class Scan(Struct):
+    names: dict[str, list[str]] = {}
+    """The files for each top-level name that is laid out as gofmt does it."""
+    receivers: dict[str, list[str]] = {}
+    """The files with methods of each type."""
+    predicates: list[tuple[str, str]] = []
+    """The methods that take nothing and give a `bool`, each after its type."""
+    initialising: set[str] = set()
+    """The files with a variable or an `init`."""
+
+
+def of(files: Iterable[tuple[str, str]]) -> Scan:
+    found = Scan()
+    for path, text in files:
+        for keyword, name, group in _DECLARATION.findall(text):
+            for each in [name] if name else _IN_GROUP.findall(group):
+                found.names.setdefault(each, []).append(path)
+            if keyword == "var" or name == "init":
+                found.initialising.add(path)
+        methods = _METHOD.findall(text)
+        for type_ in {type_ for type_, _, _ in methods}:
+            found.receivers.setdefault(type_, []).append(path)
+        found.predicates += ((type_, name) for type_, name, is_test in methods if is_test)
+    return found
