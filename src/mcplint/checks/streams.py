@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.reach import Chain
+from mcplint.analysis.domain.summary import Effect
+from mcplint.analysis.domain.values import text_of
 from mcplint.checks import framing
 from mcplint.checks.causes import Causes
 from mcplint.checks.common import Draft, Origin, reason_for, steps_of
@@ -89,10 +91,16 @@ def _recipe_for_store(stored: str, written: str, recipe: dict[str, str]) -> dict
     return None
 
 
+def _is_empty(effect: Effect) -> bool:
+    """Tell whether a write has no text, as one that only waits for the stream to drain."""
+    is_raw = effect.row and effect.row.stream == "callee" and effect.name.lower().endswith(".write")
+    return bool(is_raw) and [*map(text_of, effect.data)] == [""]
+
+
 def _drafts(server: ServerRun) -> Iterator[Draft]:
     for chain in server.reach.effects:
         effect, row = chain.effect, chain.effect.row
-        if effect.kind not in _RULES:
+        if effect.kind not in _RULES or _is_empty(effect):
             continue
         if chain.step.site[0].path in server.installed:
             yield from _in_dependency(server, chain)

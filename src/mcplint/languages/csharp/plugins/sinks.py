@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from mcplint.analysis.domain.guards import Guard, conjoin, contradicts
-from mcplint.analysis.domain.values import NONE, Const, Unknown, Value, atoms, text_of
+from mcplint.analysis.domain.values import NONE, POOL, Const, Unknown, Value, atoms, text_of
 from mcplint.analysis.runtime.plugin import PluginCall
 from mcplint.ir.source import Span
 from mcplint.languages.csharp.plugins import files
@@ -42,6 +42,9 @@ def levels(
 ) -> Iterator[tuple[int | None, Guard]]:
     """Give the place in a scale of each level that a value may be, or None if it is not known."""
     for atom, guard in c.possible(value or NONE):
+        if type(atom) is Unknown and atom.origin is POOL:
+            yield from ((at, guard) for v in atom.inputs for at, _ in levels(c, v, scale, unset))
+            continue
         name = str(atom.value).lower() if type(atom) is Const else ""
         link: Value | None = atom
         while type(link) is Unknown and name not in scale:
