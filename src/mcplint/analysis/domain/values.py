@@ -318,6 +318,13 @@ def is_code(value: Value) -> bool:
     return any(holds_code(a) for a in atoms(value) if type(a) is not Obj or a.cls is None)
 
 
+def is_definition(atom: Atom) -> bool:
+    """Tell whether an atom is a module, a class, a function or a name in a library."""
+    if type(atom) is Unknown:
+        return atom.is_named and "(" not in atom.path and not atom.path.startswith(BUILT_IN)
+    return atom.kind == "module" if type(atom) is Obj else type(atom) is not Const
+
+
 def note_content(obj: Obj, value: Value) -> None:
     """Keep an object's summary of its content true as it gains a value."""
     obj.functions = obj.functions or type(value) is Closure

@@ -265,7 +265,7 @@ def _bind(
     for param in func.params:
         value: Value | None = None
         if param.kind == "rest":
-            value = containers.make_list(w, args[position:], more)
+            value = containers.make_list(w, args[position:], more, w.frame.summary.site)
             position = len(args)
         elif param.kind == "keywords":
             cells = {name: Cell(given, scope.born, name) for name, given in named.items()}

@@ -313,8 +313,15 @@ def instance_member(w: Walk, obj: Obj, cls: Class, name: str, own: Value | None,
     return typed_field(w, cls, name, plain) if name in cls.fields else external.read(w, plain, at)
 
 
+def any_method(w: Walk, obj: Obj, cls: Class) -> Value:
+    """Give the methods that a member of unknown name may be. Mostly it is data, so they are one."""
+    if obj not in w.heap.any_method:
+        methods = methods_of(w, obj, cls)
+        w.heap.any_method[obj] = Unknown(wraps=union(methods)) if methods else UNKNOWN
+    return w.heap.any_method[obj]
+
+
 def methods_of(w: Walk, obj: Obj, cls: Class) -> list[Value]:
-    """List the methods that a member of unknown name may be."""
     return [
         bound(w, cell.value, obj, 0)
         for base in cls.mro

@@ -38,6 +38,7 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
     default_of,
+    is_definition,
     options,
 )
 from mcplint.analysis.evaluator import containers
@@ -270,7 +271,8 @@ def is_instance(w: Walk, value: Value, classes: Value) -> Outcomes:
         fits = cls is not None and any(each in cls.mro for each in wanted)
         # A class with an outside base, such as a protocol, may count values that do not extend it.
         nominal = own and not any(getattr(each, "outside", ()) for each in wanted)
-        known = fits or atom is NONE or (own and type(atom) is Const) or (nominal and cls)
+        known = fits or atom is NONE or (own and type(atom) is Const)
+        known = known or (nominal and (cls is not None or is_definition(atom)))
         if fits or not known:
             passing.append(guard)
         if not fits:

@@ -253,7 +253,7 @@ def item(w: Walk, container: Value, key: Value, at: int = 0) -> Value:
             return members.get(w, container, ELEMENT, at)
         element = elements(w, container)
         if type(container) is Obj and container.cls is not None:
-            return merged(union([element, *classes.methods_of(w, container, container.cls)]))
+            return merged(union([element, classes.any_method(w, container, container.cls)]))
         if type(container) is Obj and container.kind == "record":
             if not has_behaviour(element):
                 return merged(union([element, UNKNOWN]))
@@ -265,6 +265,8 @@ def item(w: Walk, container: Value, key: Value, at: int = 0) -> Value:
         rest = members.field(w, container, REST)
         if container.kind == "list":
             return own or (elements(w, container) if rest or name[:1] == "-" else NONE)
+        if own and len(container.cells) > w.limits.guarded_options and has_behaviour(own):
+            contexts.demand_key(w, key)
         return own or (NONE if rest is None else from_rest(w, rest, name, at))
     if type(container) is Unknown and type(key.value) is int and container.role != "argv":
         element = elements(w, container)

@@ -44,6 +44,7 @@ from mcplint.analysis.domain.values import (
     is_code,
     options,
     signature,
+    text_of,
 )
 from mcplint.analysis.evaluator.walk import Walk
 
@@ -239,6 +240,8 @@ def find(
         for position, param in enumerate(params):
             if type(param) is Unknown:
                 w.resolved.parameters[param] = memo, position
+            elif text_of(param):
+                w.resolved.passed_to.setdefault(param, []).append((memo, position))
     name = closure.func.name
     for position, value in enumerate(values):
         param = context.parameters[position]
@@ -300,7 +303,8 @@ def _join(w: Walk, memo: Memo, context: Context, position: int, value: Value) ->
         if not context.active and (_has_state(atom) or (demanded and type(atom) is Obj)):
             fresh = True
             can_wait = (w.round or w.is_coarse) and not memo.affects_streams
-            context.urgent |= type(atom) is Obj or not can_wait
+            is_settling = w.round and w.is_coarse and not _has_state(atom)
+            context.urgent |= not is_settling and (type(atom) is Obj or not can_wait)
         elif not has_behaviour(atom):
             wanted = demanded or _general(atom) is not None
             variety = position, _variety(atom)
@@ -335,6 +339,8 @@ def demand_key(w: Walk, key: Value) -> None:
     edges = key.edges if type(key) is Unknown else None
     if edges and type(edges[-1].value) is Const:
         demand(w, key)
+    for memo, position in w.resolved.passed_to.pop(key, ()):
+        memo.demanded.add(position)
 
 
 def _is_from_text(w: Walk, result: Unknown) -> bool:

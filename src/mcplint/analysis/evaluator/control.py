@@ -188,14 +188,14 @@ def loop(w: Walk, node: n.Loop) -> Value:
     frame = w.frame
     catches = frame.catches
     frame.catches = (*catches, LOOP)
-    element = None
+    element, site = None, (w.scope.source, node.at)
     results: list[Value] = []
     if node.over is not None:
         over = interpreter.evaluate(w, node.over)
         if LOOP not in catches and (items := containers.exactly(w, over)):
             _unrolled(w, node, items, results)
             frame.catches = catches
-            return containers.make_list(w, [], union(results) if results else None)
+            return containers.make_list(w, [], union(results) if results else None, site)
         element = containers.iterate(w, over, node.at)
     for _ in range(2):
         guard: Guard | None = ALWAYS
@@ -223,7 +223,7 @@ def loop(w: Walk, node: n.Loop) -> Value:
         if not again:
             break
     frame.catches = catches
-    return containers.make_list(w, [], union(results) if results else None)
+    return containers.make_list(w, [], union(results) if results else None, site)
 
 
 def attempt(w: Walk, node: n.Try) -> Value:

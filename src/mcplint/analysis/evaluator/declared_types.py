@@ -28,6 +28,7 @@ from mcplint.analysis.domain.values import (
     atoms,
     has_behaviour,
     is_code,
+    is_definition,
     member_of,
     options,
 )
@@ -120,9 +121,9 @@ def _can_be(atom: Atom, wanted: Class | str) -> bool:
         return wanted in cls.mro or (is_alike and bool(methods or wanted.outside))
     if type(atom) is Obj and atom.kind != "module" and not references.target_of(atom):
         return wanted != "scalar" and (atom.kind == "list") == (wanted == "list")
-    if type(atom) is Closure or type(atom) is Class:
-        return type(wanted) is Class and bool(wanted.outside or type(atom) is Class)
-    return True
+    if isinstance(wanted, str):
+        return type(atom) not in (Closure, Class)
+    return bool(wanted.outside) or type(atom) is Class or not is_definition(atom)
 
 
 def cast(value: Value, typed: Typed) -> Value:

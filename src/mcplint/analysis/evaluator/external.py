@@ -149,8 +149,8 @@ def member(w: Walk, unknown: Unknown, name: str, at: int) -> Value:
         whole = f"{path}.{name}"
         if "(" in path:
             path = w.models.extended(path, name)
-        elif path.count(".") >= w.limits.path_steps:
-            path = w.models.extended(f"{path}()", name)
+        elif _is_data(w, unknown, name) and whole not in w.heap.externals:
+            path = w.models.extended(path.replace(".", "._().", 1), name)
         elif path in w.heap.externals and (name not in w.models.read or whole in w.models.names):
             return _static(w, whole, unknown, name)
         else:
@@ -162,6 +162,14 @@ def member(w: Walk, unknown: Unknown, name: str, at: int) -> Value:
     owner = unknown.owner and (unknown.owner if not w.served or w.models.has_step(name) else None)
     child = Unknown(path, MEMBER, unknown, name, key, (), None, owner, unknown.stream)
     return read(w, child, at) if name in w.models.read else child
+
+
+def _is_data(w: Walk, unknown: Unknown, name: str) -> bool:
+    """Tell whether a member of an outside name is a step through a library's data."""
+    if unknown.path.count(".") >= w.limits.path_steps:
+        return True
+    last = unknown.path.partition(".")[2].rpartition(".")[2]
+    return bool(w.served and last and not (w.models.has_step(last) or w.models.has_step(name)))
 
 
 def overwrite(w: Walk, path: str, value: Value, at: int) -> None:

@@ -69,7 +69,7 @@ def _new(w: Walk, cls: Class, given: calls.Call) -> Value:
     )
     same = w.heap.instances.setdefault((cls, given.site, code), [])
     plain = 1 if w.is_coarse else w.limits.instances_per_class
-    most = w.limits.instances_with_code if code else plain
+    most = w.limits.instances_with_code if code and not (w.round and w.is_coarse) else plain
     if obj is None and (len(same) >= w.limits.instances_per_place or len(made) >= most):
         obj = (same or made)[-1]
         obj.many = True

@@ -49,6 +49,7 @@ class Heap(Identity):
     """For each class, the function by which a container makes it."""
     dispatchers: dict[object, Closure] = {}
     """By the functions that they call, and the shape of the call."""
+    any_method: dict[Obj, Unknown] = {}
     externals: dict[str, Unknown] = {}
     slots: dict[str, Cell] = {}
     """Outside names that can be assigned, and state that models keep."""
@@ -74,6 +75,8 @@ class Resolved(Identity):
     versions: dict[str, str | None] = {}
     parameters: dict[Unknown, tuple[Memo, int]] = {}
     """The function and position of each unknown parameter."""
+    passed_to: dict[Value, list[tuple[Memo, int]]] = {}
+    """The same for each known text, in all the exact contexts that it was passed to."""
     covered: dict[tuple[Value | None, Value | None], bool] = {}
     """Whether a cell's earlier value covers its later one."""
     narrowed: dict[tuple[Value, Class | str], Value] = {}

@@ -217,7 +217,7 @@ def _members(w: Walk, match: Match, row: Row, selector: str) -> Value:
     """Give the fields and methods of an object, a class or a module, as pairs with their names."""
     holder = _one(w, match, selector)
     found = containers.pair(w, UNKNOWN, containers.item(w, holder, UNKNOWN))
-    return containers.make_list(w, [], found)
+    return containers.make_list(w, [], found, match.call.site)
 
 
 def _item(w: Walk, match: Match, row: Row, selectors: str) -> Value | None:
@@ -248,6 +248,8 @@ def _member(w: Walk, holder: Value, key: Value, match: Match) -> Value:
         return merged(each) if names[1:] else each
     start = text_of(key.inputs[0]) or "" if type(key) is Unknown and key.origin is TEXT else ""
     found = atoms(containers.item(w, holder, UNKNOWN))
+    if start:
+        found = [each for atom in found for each in atoms(getattr(atom, "wraps", None) or atom)]
     return union(a for a in found if type(a) is not Closure or a.func.name.startswith(start))
 
 
@@ -302,7 +304,11 @@ def _provide(w: Walk, match: Match, row: Row, selector: str) -> Value | None:
     if not services:
         return None
     found = union(services if len(services) == len(wanted) else [*services, match.result])
-    return containers.make_list(w, [], found) if row.returns.startswith("all") else found
+    return (
+        containers.make_list(w, [], found, match.call.site)
+        if row.returns.startswith("all")
+        else found
+    )
 
 
 def _construct(w: Walk, match: Match, row: Row, selector: str) -> Value | None:
@@ -317,7 +323,7 @@ def _subclasses(w: Walk, match: Match, row: Row, selector: str) -> Value:
             for declared in w.language.mentioning(cls.name, w.program):
                 classes.declared(w, declared)
             found += cls.subclasses
-    return containers.make_list(w, [], union(found))
+    return containers.make_list(w, [], union(found), match.call.site)
 
 
 def _name_of_type(w: Walk, value: Value) -> Value:
