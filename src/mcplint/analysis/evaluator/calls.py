@@ -127,11 +127,11 @@ def invoke(w: Walk, closure: Closure, given: Call) -> Value:
     if w.frame.depth > w.limits.depth:
         w.host.postpone(replace(closure, bound=[*closure.bound, *given.args]), given.site)
         return UNKNOWN
-    values: list[Value] = [this or NONE, *args, *named.values()]
+    values: list[Value] = [this or contexts.ABSENT, *args, *named.values()]
     for position, (param, arg) in enumerate(zip(func.params, args, strict=False), 1):
         if type(arg) is Choice and param.kind == "plain":
             values[position] = declared_types.narrowed(w, arg, param.type, closure.scope)
-    values += given.more or NONE, given.others or NONE
+    values += given.more or contexts.ABSENT, given.others or contexts.ABSENT
     shape = (
         w.served, w.testing_filter, distance, given.more is None, given.others is None, given.nulls,
         *named, *(_type_key(w, typed) for typed in given.types if func.generics),
@@ -226,7 +226,7 @@ def evaluate(w: Walk, evaluation: reuse.Evaluation, into: Summary | None) -> Sum
     )
     scope.arguments = context.values.copy()
     if func.receiver:
-        _define(scope, func.receiver, UNKNOWN if this is NONE else this)
+        _define(scope, func.receiver, UNKNOWN if this in (NONE, contexts.ABSENT) else this)
     for name, typed in zip(func.generics, given.types, strict=False):
         _define(scope, name, declared_types.resolve(w, typed))
     _bind(w, func, args, named, given.more and more, given.others and others, given.nulls)

@@ -36,6 +36,7 @@ from mcplint.analysis.domain.values import (
     Obj,
     Scope,
     Site,
+    Typed,
     Unknown,
     Value,
     atoms,
@@ -58,6 +59,8 @@ class _Joined(frozenset[object]):
 
 
 _JOINED = _Joined()
+ABSENT = Const(None)
+"""In the place of a receiver, or of further arguments, that a call does not have."""
 
 
 class Context(Identity):
@@ -71,7 +74,7 @@ class Context(Identity):
     summaries: list[Summary] = []
     made: dict[object, Obj] = {}
     joined: set[tuple[int, object]] = set()
-    """The varieties of plain data that its unions hold, by position."""
+    """The choices and the varieties of plain data that its unions hold, by position."""
     active: bool = False
     outgrown: bool = False
     """A union has grown since the last evaluation began."""
@@ -111,9 +114,11 @@ def _exact(value: Value) -> object:
         return type(constant), constant
     if not isinstance(value, Choice):
         return signature(value)
-    vague = not value.key and any(signature(atom) is None for atom, _ in value.options)
+    vague = not value.key and None in by_signature(value)
     if vague and not has_behaviour(value) and not _is_setting(value):
         return None
+    if len(value.options) > current_limits().wide_choice:
+        return value  # A table is handed on as it is.
     return value.key, frozenset((_exact(atom), *opt_ins(guard)) for atom, guard in value.options)
 
 
@@ -208,7 +213,8 @@ def _parameter(value: Value, identity: object) -> Value:
         param = value.copy()
         param.origin, param.base, param.edges = PARAMETER, None, []
         param.key = value.key if identity == signature(value) else 0
-        param.type = value.type if type(value.type) is Class else None
+        is_sure = type(value.type) is Typed and value.type.node.never_null and value.is_named
+        param.type = value.type if type(value.type) is Class or is_sure else None
         return param
     if type(value) is Choice and type(identity) is frozenset:
         # Other calls will bring other data, and other instances of the same classes.
@@ -227,7 +233,10 @@ def find(
     if level != EXACT:
         # A general context that exists serves a call even when no new ones are made.
         for tried in (GENERAL, level) if level == CODE else (level,):
-            identities = [_merged(w, memo, tried, i, v, exact[i]) for i, v in enumerate(values)]
+            identities = [
+                exact[i] if v is ABSENT else _merged(w, memo, tried, i, v, exact[i])
+                for i, v in enumerate(values)
+            ]
             key = closure.scope, shape, tried, *identities
             if context := memo.contexts.get(key):
                 break
@@ -295,6 +304,10 @@ def _has_state(atom: Atom) -> bool:
 def _join(w: Walk, memo: Memo, context: Context, position: int, value: Value) -> None:
     known, added = context.values[position], []
     demanded = position in memo.demanded
+    if type(value) is Choice:
+        if (position, (value, demanded)) in context.joined:
+            return
+        context.joined.add((position, (value, demanded)))
     signatures = by_signature(known)
     for mark, (atom, _) in by_signature(value).items():
         if mark in signatures:

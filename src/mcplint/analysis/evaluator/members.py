@@ -145,10 +145,12 @@ def _of_object(w: Walk, obj: Obj, name: str, at: int, bind: bool) -> Value:
 
 def is_switch(value: Value) -> bool:
     """Tell whether a value is a flag, a level or a stream. Null alone is none: it means unset."""
-    return value is not NONE and all(
-        type(atom) is Const or (type(atom) is Unknown and atom.stream is not None)
-        for atom in atoms(value)
-    )
+    if type(value) is Choice:
+        for atom, _ in value.options:
+            if type(atom) is not Const and not (type(atom) is Unknown and atom.stream):
+                return False
+        return True
+    return value is not NONE if type(value) is Const else bool(getattr(value, "stream", None))
 
 
 def _holds_objects(value: Value | None) -> bool:

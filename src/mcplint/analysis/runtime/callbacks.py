@@ -122,8 +122,10 @@ def hand(w: Process, match: Match, rows: list[Row]) -> None:
         if row.callbacks == "never":
             continue
         group = f"{callee.path.partition('.')[0]}.{external.spelling(callee).rpartition('.')[2]}"
+        # So many come out of merged data, and would be run again for each place that it reaches.
+        lasting = w.is_coarse and len(found) > w.limits.wide_choice
         for target in found:
-            callback = register(w, target, row, given.site, group)
+            callback = register(w, target, row, given.site, group, lasting)
             callback.guess = Guess("callback", given.site) if row is _LATER else None
             if row.callbacks == "command":
                 callback.words |= _command_names(match) or {callback.label.name.replace("_", "-")}
