@@ -49,7 +49,15 @@ def _qualified(cx: Context, node: Syntax) -> n.Node:
 
 @lowers("generic_type", "type_instantiation_expression")
 def _instantiated(cx: Context, node: Syntax) -> n.Node:
-    return cx.field(node, "type")
+    return _applied(cx, cx.field(node, "type"), node)
+
+
+def _applied(cx: Context, generic: n.Node, node: Syntax) -> n.Node:
+    """The grammar takes the key of `table[key](x)` for a type argument."""
+    keys = [key for each in parts(field(node, "type_arguments")) for key in parts(each)]
+    if len(keys) == 1 and cx.is_local(field(keys[0], "package") or keys[0]):
+        return n.Index(generic, cx.lower(keys[0]), position(node))
+    return generic
 
 
 @lowers("index_expression")
@@ -211,7 +219,7 @@ def call(cx: Context, node: Syntax) -> n.Node:
     name = field(callee, "field")
     is_chained = name is not None and name.start_point.row != node.start_point.row
     at = between(name, node) if name and is_chained else position(node)
-    return n.Call(cx.lower(callee), cx.each(args), at)
+    return n.Call(_applied(cx, cx.lower(callee), node), cx.each(args), at)
 
 
 def _is_type(cx: Context, node: Syntax | None) -> bool:
