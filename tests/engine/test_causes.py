@@ -22,7 +22,7 @@ def rich(*body, more=""):
 
 OWN = {
     "a rich console": RICH,
-    "one that a display is given": rich("rich.progress.Progress(console=console)"),
+    "one that a display is given": rich("rich.progress.Progress(console=console).start()"),
     "one beside a command's own": {**RICH, "cli.py": UI + "console.print(1)\n"},
     "one in a field": {
         "ui.py": "from rich.console import Console\nclass Ui: console = Console()\n",

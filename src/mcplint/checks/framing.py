@@ -24,10 +24,33 @@ def _texts(summary: Summary) -> list[list[Piece]]:
     ]
 
 
-def _fault(chain: Chain, pieces: list[Piece], by_hand: bool) -> str | None:
+def _has_header(pieces: list[Piece]) -> bool:
+    return any(isinstance(piece, str) and "content-length" in piece.lower() for piece in pieces)
+
+
+def _frames_both_ways(server: ServerRun) -> bool:
+    """Tell whether messages go out as lines too, as in a server that answers as it was asked."""
+    endings = set()
+    for chain in server.reach.effects:
+        effect = chain.effect
+        is_reply = effect.kind == "write" and chain.step.served and effect.data
+        for pieces in flow.renderings(effect.data[0]) if is_reply else ():
+            if not all(isinstance(piece, str) for piece in pieces) and not _has_header(pieces):
+                last = pieces[-1]
+                is_line = isinstance(last, str) and last.endswith("\n")
+                endings.add(is_line or bool(effect.row and effect.row.newline))
+            elif _has_header(pieces) and not isinstance(pieces[-1], str):
+                endings.add(False)
+    return endings == {True, False}
+
+
+def _fault(server: ServerRun, chain: Chain, pieces: list[Piece]) -> str | None:
     """Say what is wrong with a frame. Give "" for a good one and None for what is no frame."""
+    by_hand = server.by_hand
     text = "".join(piece for piece in pieces if isinstance(piece, str))
-    if by_hand and "content-length" in text.lower():
+    if by_hand and _has_header(pieces):
+        if _frames_both_ways(server):
+            return ""
         return "frames a message with a Content-Length header, which MCP over stdio does not use"
     if by_hand and not text.strip() and all(isinstance(piece, str) for piece in pieces):
         others = _texts(chain.summary)
@@ -39,12 +62,7 @@ def _fault(chain: Chain, pieces: list[Piece], by_hand: bool) -> str | None:
         return None
     if type(first) is Unknown and first.mark == "pretty":
         return "writes a JSON-RPC message over several lines"
-    if any(
-        "content-length" in str(piece).lower()
-        for text in _texts(chain.summary)
-        for piece in text
-        if isinstance(piece, str)
-    ):
+    if any(map(_has_header, _texts(chain.summary))):
         return ""  # The header has the finding.
     row, last = chain.effect.row, pieces[-1]
     ends_line = (row and row.newline) or last is None or (isinstance(last, str) and "\n" in last)
@@ -59,12 +77,21 @@ def _fault(chain: Chain, pieces: list[Piece], by_hand: bool) -> str | None:
     return "" if ends_line else "writes a JSON-RPC message without a newline"
 
 
+def _is_reply_writer(server: ServerRun, chain: Chain) -> bool:
+    """Tell whether a write before serving is that of a thread which waits for replies to send."""
+    texts = [text for value in chain.effect.data[:1] for text in flow.renderings(value)]
+    has_words = any(isinstance(piece, str) and piece.strip() for text in texts for piece in text)
+    served = (each for each in server.reach.effects if each.step.served)
+    return not has_words and any(each.step.site == chain.step.site for each in served)
+
+
 def judge(server: ServerRun, chain: Chain) -> list[Draft] | None:
     """Give the findings for a write of protocol messages, or None if it writes other things."""
-    by_hand = server.by_hand
+    if server.by_hand and not chain.step.served and _is_reply_writer(server, chain):
+        return []
     data = chain.effect.data
     texts = flow.renderings(data[0] if data else Const("\n"))
-    faults = [_fault(chain, pieces, by_hand) for pieces in texts]
+    faults = [_fault(server, chain, pieces) for pieces in texts]
     if None in faults:
         return None
     name = chain.effect.name

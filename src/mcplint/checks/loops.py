@@ -90,6 +90,10 @@ def _writes(summary: Summary) -> set[int]:
     return {step.site[1] for step in summary.steps if step in found}
 
 
+def _is_not_found(node: n.Base) -> bool:
+    return type(node) is n.Const and node.value in (METHOD_NOT_FOUND, -METHOD_NOT_FOUND)
+
+
 def _answers(body: list[n.Node], writes: set[int]) -> bool:
     for statement in body:
         for node in descendants(statement):
@@ -97,7 +101,7 @@ def _answers(body: list[n.Node], writes: set[int]) -> bool:
             if (
                 type(node) is n.Throw
                 or (type(node) is n.Call and node.at in writes)
-                or (type(node) is n.Const and node.value in (METHOD_NOT_FOUND, -METHOD_NOT_FOUND))
+                or _is_not_found(node)
                 or (value is not None and type(value) is not n.Const)
             ):
                 return True
@@ -115,20 +119,25 @@ def unanswered(server: ServerRun) -> Iterator[Draft]:
     for chain in server.reach.effects:
         if chain.effect.kind == "dispatch":
             by_run.setdefault(chain.summary, []).append(chain)
+    silent = []
     for summary, chains in by_run.items():
         tests = {node for chain in chains if isinstance(node := chain.effect.detail, n.If)}
         source = summary.site[0]
         body = source.body_of(summary.func) if summary.func else source.body
         otherwise = _otherwise(body, tests)
+        if any(_is_not_found(node) for node in descendants(otherwise or [])):
+            return  # Any other test of the method is then no dispatch.
         if len(tests) > 1 and otherwise is not None and not _answers(otherwise, _writes(summary)):
             chained = [node for node in descendants(body) if type(node) is n.If]
             first = next(node for node in chained if node in tests)
             while outer := next((node for node in chained if node.orelse == [first]), None):
                 first = outer
-            yield Draft(
-                "MCP204",
-                (source, first.at),
-                "A request for an unknown method gets no answer, which hangs `server/discover`",
-                "Answer every other request with error -32601, Method not found.",
-                chains[0],
-            )
+            silent.append(((source, first.at), chains[0]))
+    for site, chain in silent:
+        yield Draft(
+            "MCP204",
+            site,
+            "A request for an unknown method gets no answer, which hangs `server/discover`",
+            "Answer every other request with error -32601, Method not found.",
+            chain,
+        )

@@ -65,7 +65,8 @@ class Sharing:
         doubt = next((each for each in doubts if each.reason), Doubt())
         if origin is None:
             return doubt
-        reason = doubt.reason or self._about_holder(origin, {draft.site for draft in drafts})
+        fixed = {site for d in drafts for site in (d.site, d.chain.effect.repair_at) if site}
+        reason = doubt.reason or self._about_holder(origin, fixed)
         return Doubt(reason, _OWN_COPY if reason else "")
 
     def _about_line(self, draft: Draft) -> Doubt:

@@ -89,7 +89,10 @@ class Models:
         """Methods that mean the same on every value."""
         self.ends = self._by_end.keys()
         self._prefixes = tuple(root[:-1] for root in self._roots if root[1:].endswith("*"))
-        steps = re.split(r"[.()=]+", ".".join((*self._exact, *self.names)))
+        selected = (
+            key for model in self.all for row in model.call for key in row.when | row.unless
+        )
+        steps = re.split(r"[.()=|?]+", ".".join((*self._exact, *self.names, *selected)))
         self._steps = dict.fromkeys(steps, True)
         self._open_steps = [step for step in self._steps if "*" in step and step != "*"]
         self._stems: dict[str, str] = {}

@@ -62,6 +62,7 @@ def answers_methods(w: Process, host: ServerHost, vouched: Collection[str]) -> b
         return True
     bodies = [source.body for source in ran]
     bodies += (func.body or [] for func in w.memos)
+    bodies += (node.body for cls in w.heap.declared.values() for node, _ in cls.scopes)
     return any(
         type(key) is n.Const and key.value in WORDS.methods
         for node in descendants(bodies, enter_functions=False)

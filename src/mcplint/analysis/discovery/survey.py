@@ -235,7 +235,7 @@ class Survey:
         if ways and not walks:
             return
         for w in (result.walk, *walks):
-            if walks or not self._loaded:
+            if walks or (self._candidates.files and not self._loaded):
                 self._unreadable |= w.coverage.unreadable
                 self._unreadable |= {p: s.error for p, s in w.coverage.sources.items() if s.error}
             for site, place in w.serving.places.items():

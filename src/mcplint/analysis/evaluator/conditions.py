@@ -206,9 +206,12 @@ def less(w: Walk, left: Value, right: Value) -> Outcomes:
         unknowns = [atom for atom in (low, high) if type(atom) is Unknown and atom.setting]
         a, b = (_number(default_of(atom)) for atom in (low, high))
         if a is None or b is None:
-            return (DOUBT, DOUBT) if w.testing_filter else EITHER
-        yes, no = YES if a < b else NO
-        if unknowns and unknowns[0].setting:
+            if w.testing_filter or not only_opt_in(conjoin(first, second)):
+                return (DOUBT, DOUBT) if w.testing_filter else EITHER
+            yes, no = EITHER
+        else:
+            yes, no = YES if a < b else NO
+        if a is not None and b is not None and unknowns and unknowns[0].setting:
             subject = subject_of(unknowns[0].key, "<", a, b)
             yes, no = test(
                 w, Unknown(key=subject, setting=replace(unknowns[0].setting, default=Const(a < b)))

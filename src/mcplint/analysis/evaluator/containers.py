@@ -239,12 +239,18 @@ def item(w: Walk, container: Value, key: Value, at: int = 0) -> Value:
         result = calls.special(w, container, n.INDEX, [key], at)
         if result is not None:
             return result
-    if type(key) is Choice and all(type(atom) is Const for atom, _ in key.options):
+    if type(key) is Choice and all(default_of(atom) for atom, _ in key.options):
         each = [(item(w, container, a, at), g) for a, g in conditions.possible(w, key)]
         return merged(choose(each)) if len(each) > 1 else choose(each)
     if type(key) is Unknown and type(container) is Obj and (default := default_of(key)):
         how = container.site and container.site[1]
-        if found := settings.derived(key, how, item(w, container, default, at)):
+        usual = item(w, container, default, at)
+        # A table of numbers, such as log levels, gives nothing for a setting that is unset.
+        if usual is default is NONE and all(
+            type(v) is Const for v in fields(w, container).values()
+        ):
+            return Unknown(key=subject_of(key.key, how), setting=key.setting)
+        if found := settings.derived(key, how, usual):
             return found
     if type(key) is not Const:
         if type(container) is Unknown and container.role == "env" and any(ends := known_ends(key)):

@@ -37,7 +37,15 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
 )
-from mcplint.analysis.evaluator import calls, conditions, containers, interpreter, names, narrowing
+from mcplint.analysis.evaluator import (
+    calls,
+    conditions,
+    containers,
+    external,
+    interpreter,
+    names,
+    narrowing,
+)
 from mcplint.analysis.evaluator.paths import Fork, Path
 from mcplint.analysis.evaluator.walk import Walk
 from mcplint.ir import nodes as n
@@ -211,8 +219,13 @@ def loop(w: Walk, node: n.Loop) -> Value:
         value = interpreter.run(w, node.body)
         if w.alive:
             results.append(value)
-        paths += _take(w, left, "break", "continue", f"continue{node.label}")
+        paths += _take(w, left, "continue", f"continue{node.label}")
         w.arm(fork, paths)
+        # A pass that goes on can come before the one that leaves.
+        earlier = [step for path in paths[1:] for step in path.last]
+        paths += _take(w, left, "break")
+        for path in frame.exits[left:] if earlier else ():
+            path.last = tuple(dict.fromkeys((*path.last, *earlier)))
         again = w.settled_tests != decided and any(
             type(cell.value) is Const or cell.value is None
             for path in paths
@@ -290,6 +303,9 @@ def enter(w: Walk, manager: Value, at: int) -> tuple[Value, dict[Cell, Value | N
                 undo.setdefault(cell, cell.value)
                 w.write(cell, value)
             results.append(containers.elements(w, atom))
+        elif type(atom) is Unknown and w.models.speaks_of(f"{atom.path}.{n.ENTER}"):
+            external.call_member(w, atom, n.ENTER, at)
+            results.append(atom)
         else:
             results.append(calls.special(w, atom, n.ENTER, [], at) or atom)
     return union(results), undo

@@ -122,7 +122,7 @@ def _head(w: Walk, match: Match, head: str) -> Value | None:
 
 
 def _step(w: Walk, value: Value, step: str, only_objects: bool, more: bool) -> Value | None:
-    found = []
+    found, is_given = [], False
     for atom, guard in conditions.possible(w, value):
         member: Value | None = None
         if step == "[]":
@@ -131,6 +131,7 @@ def _step(w: Walk, value: Value, step: str, only_objects: bool, more: bool) -> V
             member = containers.looped(w, atom) if type(atom) is not Const else None
         elif type(atom) is Obj:
             member = members.field(w, atom, step)
+            is_given = is_given or (member is NONE and only_objects and atom.kind == "record")
             if member is None and atom.cls is not None:
                 member = members.get(w, atom, step)
         elif type(atom) is Unknown and atom.owner is not None:
@@ -140,7 +141,7 @@ def _step(w: Walk, value: Value, step: str, only_objects: bool, more: bool) -> V
         if member is not None or not only_objects:
             found.append((member or NONE, guard))
     value = choose(found) if found else NONE
-    return None if value is NONE else value
+    return None if value is NONE and not is_given else value
 
 
 def _filter(w: Walk, value: Value, step: str, site: Site) -> Value | None:
