@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mcplint.analysis.domain.taint import Visit
 from mcplint.analysis.domain.values import RETURNED, Choice, Identity, Obj, Site, Unknown
+from mcplint.analysis.domain.visits import Visit
 from mcplint.checks.common import MAX_TRACE
 from mcplint.ir.nodes import CONSTRUCTOR
 

@@ -13,7 +13,7 @@ from functools import cache
 
 from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.opt_ins import spelled
-from mcplint.analysis.domain.taint import Tracer, Visit, receiver_of
+from mcplint.analysis.domain.taint import Tracer, receiver_of
 from mcplint.analysis.domain.values import (
     RESULT,
     TEXT,
@@ -25,6 +25,7 @@ from mcplint.analysis.domain.values import (
     is_position,
     text_of,
 )
+from mcplint.analysis.domain.visits import Visit
 from mcplint.checks.arguments import declares, descriptions, fields, without_envelope
 from mcplint.checks.common import Draft, opt_in_reason
 from mcplint.checks.data_trace import Source, steps_from
@@ -65,6 +66,8 @@ def _is_harmless(visit: Visit) -> bool:
             return True
     if value.mark == "arguments":
         return declares(value.inputs[0], visit.members, checked)
+    if any(WORDS.shell.quoted.search(text_of(each) or "") for each in value.inputs):
+        return value.origin is RESULT
     schema = receiver_of(value) if value.origin is RESULT and visit.members else None
     return value.mark == "encoded" or bool(schema and declares(schema, visit.members, checked))
 
@@ -94,7 +97,7 @@ def _tested(values: tuple[Value, ...]) -> set[Argument | None]:
     searched: set[object] = set()
     for value in values:
         seen: set[object] = set()
-        visits = tracer.search([Visit(value)], lambda each: False, seen, searched)
+        visits = tracer.search([Visit(value)], lambda each: False, seen, [searched])
         found.update(map(_argument, visits))
         searched |= seen
     return found

@@ -69,7 +69,7 @@ class Row(Table):
     returns: str = ""
     mark: Literal[
         "", "json", "pretty", "secret", "count", "carries", "encoded", "composite", "fetched",
-        "body",
+        "body", "random",
     ] = ""  # fmt: skip
     sets: dict[str, str] = {}
     holds: dict[str, str] = {}

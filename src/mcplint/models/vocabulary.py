@@ -35,17 +35,32 @@ class SecretWords(Struct, forbid_unknown_fields=True):
     masking: Pattern
     masks: Pattern
     types: Pattern
+    holders: Pattern
+    labels: Pattern
+    hooks: frozenset[str]
+    filters: Pattern
+    sensitive: Pattern
+
+
+class TypeWords(Struct, forbid_unknown_fields=True):
+    tests: frozenset[str]
+    plain: frozenset[str]
+    records: frozenset[str]
+    as_text: frozenset[str]
 
 
 class LogWords(Struct, forbid_unknown_fields=True):
     files: Pattern
+    stores: Pattern
     failures: Pattern
     outcomes: Pattern
+    successes: Pattern
     consoles: frozenset[str]
 
 
 class ShellWords(Struct, forbid_unknown_fields=True):
     syntax: Pattern
+    quoted: Pattern
     commands: Pattern
     checked_schemas: Pattern
 
@@ -77,6 +92,7 @@ class Vocabulary(Struct, forbid_unknown_fields=True):
     sizes: frozenset[str]
     bodies: frozenset[str]
     plain: frozenset[str]
+    plain_lists: frozenset[str]
     no_data: frozenset[str]
     listings: Pattern
     contexts: frozenset[str]
@@ -91,6 +107,9 @@ class Vocabulary(Struct, forbid_unknown_fields=True):
     untyped: Pattern
     all_fields: frozenset[str]
     own_text: frozenset[str]
+    slices: frozenset[str]
+    entries: frozenset[str]
+    types: TypeWords
     logs: LogWords
     secrets: SecretWords
     shell: ShellWords

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mcplint.analysis.domain.limits import current_limits
-from mcplint.analysis.domain.taint import SERIALISED, Tracer, Visit
+from mcplint.analysis.domain.taint import SERIALISED, Tracer
 from mcplint.analysis.domain.values import (
     COPY,
     PARAMETER,
@@ -22,6 +22,7 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
 )
+from mcplint.analysis.domain.visits import Visit
 
 
 def stdin_sites(data: Sequence[Value]) -> list[Site]:

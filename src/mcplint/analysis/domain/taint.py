@@ -13,14 +13,15 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Literal
+from itertools import pairwise
 
 from msgspec.structs import replace
 
-from mcplint.analysis.domain.guards import TRUTHY, Guard, implied
+from mcplint.analysis.domain.arms import Arms, Fact, Facts
+from mcplint.analysis.domain.guards import TRUTHY, Guard, conjoin, implied
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.reach import Chain
-from mcplint.analysis.domain.secrets import is_masking_name, is_secret_variable, may_hold_secret
+from mcplint.analysis.domain.secrets import is_masking_name, is_secret_variable
 from mcplint.analysis.domain.summary import Summary
 from mcplint.analysis.domain.values import (
     COPY,
@@ -33,69 +34,27 @@ from mcplint.analysis.domain.values import (
     RESULT,
     RETURNED,
     TEXT,
+    UNKNOWN,
     Activation,
     ArgumentEdge,
     Choice,
     Const,
-    Identity,
     Obj,
     Site,
-    Typed,
     Unknown,
     Value,
     atoms,
     contents,
     is_position,
+    text_of,
 )
+from mcplint.analysis.domain.visits import Visit, learn, narrow, takes_plain
 from mcplint.ir import nodes as n
 from mcplint.ir.traverse import descendants
 from mcplint.models.vocabulary import WORDS
+from mcplint.project.secret_names import is_secret_name
 
 SERIALISED = ("json", "pretty")
-Shape = Literal["", "plain", "composite", "list", "iterated", "other"]
-"""What data is known to be: one plain value or a list of them; a record or a list of them; a list
-of a named type, which may be either; what a loop over it gives, which for a record is its keys; an
-object of a type that holds no secret."""
-
-
-class Visit(Identity):
-    """A value that the data may have come from, with what is known of the way."""
-
-    value: Value
-    run: Summary | None = None
-    """The run that has the value, or that made the calls in `entered`."""
-    members: tuple[str, ...] = ()
-    """What is taken from the value to give the data, first step first."""
-    entered: tuple[Unknown, ...] = ()
-    """The results by which calls were entered, outermost first."""
-    previous: Visit | None = None
-    """The visit one step nearer to the use."""
-    edge: ArgumentEdge | None = None
-    """The call that passed the value on to `previous`."""
-    shape: Shape = ""
-    serialised: bool = False
-    worded: bool = False
-    """It has been turned into text other than by serialising it."""
-    coerced: bool = False
-    """It is joined to text as it is, in a language where a record then shows none of its fields."""
-    key: str = ""
-    """The record key or list position that the data is under."""
-    gathered: bool = False
-    """It is each of the entries that a loop goes through, or has copied into a record."""
-    hidden: frozenset[str] = frozenset()
-    """The keys of the value that a copy has replaced."""
-    alias: str = ""
-    """A credential's name that the data has been held under."""
-
-    def to(self, value: Value, **changes: object) -> Visit:
-        return replace(self, **{"value": value, "previous": self, "edge": None, **changes})
-
-    def way(self) -> Iterator[Visit]:
-        """Give this visit and all that lead from it to the use."""
-        visit: Visit | None = self
-        while visit is not None:
-            yield visit
-            visit = visit.previous
 
 
 def receiver_of(result: Unknown) -> Value | None:
@@ -103,12 +62,6 @@ def receiver_of(result: Unknown) -> Value | None:
     found = result.base.base if type(result.base) is Unknown else None
     is_module = type(found) is Unknown and found.is_named and "(" not in found.path
     return None if is_module and getattr(found, "role", "") != "env" else found
-
-
-def is_same_call(first: Visit, second: Visit) -> bool:
-    """Tell whether two searches may have entered a shared function by the same call."""
-    pairs = zip(reversed(first.entered), reversed(second.entered), strict=False)
-    return all(one.site == other.site for one, other in pairs)
 
 
 @lru_cache(maxsize=1024)
@@ -129,28 +82,17 @@ def is_opaque(visit: Visit) -> bool:
     return any(node.methods or n.CONSTRUCTOR in obj.cls.statics.cells for node in parts)
 
 
-def _declared(node: n.Type) -> Shape:
-    if node.shape == "list" and node.args:
-        element = _declared(node.args[0])
-        return element if element in ("plain", "composite") else "list"
-    if node.shape == "named":
-        return "" if may_hold_secret(node) else "other"
-    return "plain" if node.shape == "scalar" else "composite"
-
-
-def _learn(visit: Visit, unknown: Unknown) -> None:
-    """Add what the value's name and declared type say of the data."""
-    if unknown.held and not visit.members and is_secret_variable(unknown.held[0]):
-        visit.alias = unknown.held[0]
-    if visit.members:
-        return
-    if unknown.mark == "iterated":
-        visit.shape = "plain" if visit.shape == "plain" else "iterated"
-    elif type(unknown.type) is Typed:
-        if visit.shape == "iterated" and unknown.type.node.shape == "record":
-            visit.shape = "plain"
-        elif visit.shape != "iterated":
-            visit.shape = _declared(unknown.type.node) or visit.shape
+def _labelled(text: Unknown) -> dict[Value, str]:
+    """Find the parts of a text that both it and their variables call a credential."""
+    found = {}
+    for before, part in pairwise(text.inputs):
+        held = getattr(part, "held", None)
+        label = (
+            held and is_secret_name(held[0]) and WORDS.secrets.labels.search(text_of(before) or "")
+        )
+        if held and label and is_secret_name(label[1] or "token"):
+            found[part] = held[0]
+    return found
 
 
 def _operands(visit: Visit, unknown: Unknown, coerced: bool = False) -> Iterator[Visit]:
@@ -161,28 +103,45 @@ def _operands(visit: Visit, unknown: Unknown, coerced: bool = False) -> Iterator
         inputs.append(receiver_of(unknown))
     onward = visit.to(unknown, serialised=visit.serialised or serialises, hidden=frozenset())
     onward.key, onward.coerced = "", coerced or (visit.coerced and bool(visit.members))
+    method = getattr(unknown.base, "member", "")
+    if unknown.origin is RESULT and method not in WORDS.types.as_text:
+        onward.facts = frozenset()
     if unknown.mark == "composite" and visit.members == (ELEMENT, "1"):
         onward.members, onward.gathered = (ELEMENT,), True  # These are a record's pairs.
     elif unknown.mark == "composite":
-        onward.shape = visit.shape if visit.members or visit.shape == "plain" else "composite"
+        is_keys = visit.shape == "iterated" and method not in WORDS.entries
+        is_plain = is_keys or visit.shape == "plain"
+        onward.shape = visit.shape if visit.members else "plain" if is_plain else "composite"
     else:
         onward.worded = not serialises
-        is_join = getattr(unknown.base, "member", "") == "join" and inputs[-1] is not None
+        is_join = method == "join" and inputs[-1] is not None
         onward.shape = visit.shape if visit.members else "iterated" if is_join else ""
     if sum(type(value) is not Const for value in inputs if value) > 1:
         onward.alias = ""  # Only one of the parts need be the credential.
-    return (replace(onward, value=value) for value in inputs if value)
+    named = _labelled(unknown) if unknown.origin is TEXT else {}
+    return (replace(onward, value=v, alias=named.get(v, onward.alias)) for v in inputs if v)
+
+
+def is_excerpt(value: Value) -> bool:
+    """Tell whether a value is a slice that is too long, or too vague, to have lost its data."""
+    if type(value) is not Unknown:
+        return False
+    if value.origin is POOL:  # That of two values is a join, and the rest of a slice's are bounds.
+        bounds = (x is UNKNOWN or getattr(x, "mark", "count") == "count" for x in value.inputs[1:])
+        return all(bounds)
+    return value.mark == "carries" and getattr(value.base, "member", "") in WORDS.slices
 
 
 def _links(visit: Visit, unknown: Unknown, coerces: bool) -> Iterable[Visit]:
     origin, base, limits = unknown.origin, unknown.base, current_limits()
     if origin is POOL:
-        return map(visit.to, unknown.inputs)
+        facts = frozenset() if is_excerpt(unknown) else visit.facts
+        return (visit.to(value, facts=facts) for value in unknown.inputs)
     if origin is TEXT:
         return () if visit.members else _operands(visit, unknown, coerces)
     if origin is RESULT:
         keeps = unknown.mark in (*SERIALISED, "carries", "encoded", "composite")
-        return _operands(visit, unknown) if keeps else ()
+        return _operands(visit, unknown, is_excerpt(unknown)) if keeps else ()
     if base is None:
         return ()
     if origin is RETURNED:
@@ -195,12 +154,26 @@ def _links(visit: Visit, unknown: Unknown, coerces: bool) -> Iterable[Visit]:
         return [visit.to(base, serialised=True)]
     is_size = unknown.member.lower() in WORDS.sizes
     if origin is MEMBER and not is_size and len(visit.members) < limits.search_members:
-        return [visit.to(base, members=(unknown.member, *visit.members))]
+        return [visit.to(base, members=(unknown.member, *visit.members), facts=frozenset())]
     return ()
 
 
 def _is_spread(atom: Value) -> bool:
     return type(atom) is Unknown and atom.role == "spread"
+
+
+def _has_a_mask(record: Obj) -> bool:
+    texts = (text_of(atom) for value in contents(record).values() for atom in atoms(value))
+    return any(map(WORDS.secrets.masks.search, filter(None, texts)))
+
+
+def _alternatives(visit: Visit, choice: Choice) -> Iterator[Visit]:
+    """A function that masks records hands back all else as it is, but not the record."""
+    records = [atom for atom, _ in choice.options if type(atom) is Obj and atom.kind == "record"]
+    is_masked = not visit.members and len(records) > 1 and any(map(_has_a_mask, records))
+    for atom, guard in choice.options:
+        if not is_empty(atom, guard) and not (is_masked and type(atom) is Obj):
+            yield visit.to(atom, guard=conjoin(visit.guard, guard))
 
 
 def _inside(visit: Visit, obj: Obj) -> Iterator[Visit]:
@@ -210,7 +183,7 @@ def _inside(visit: Visit, obj: Obj) -> Iterator[Visit]:
     wanted, members = visit.members[0] if visit.members else None, visit.members[1:]
     inner = visit.to(obj, members=members, hidden=frozenset())
     if wanted is None:
-        inner.shape, inner.alias = "", ""
+        inner.shape, inner.alias = "plain" if visit.shape == "plain" else "", ""
     if obj.kind == "list":
         for name, value in held.items():
             anywhere = wanted == ELEMENT and (not members or len(held) == 1)
@@ -237,7 +210,11 @@ def _inside(visit: Visit, obj: Obj) -> Iterator[Visit]:
 
 
 def is_empty(atom: Value, guard: Guard) -> bool:
-    return type(atom) is Unknown and atom.key in guard and implied(guard[atom.key], TRUTHY) is False
+    """Tell whether a value is known to be empty, or to be one of the program's constants."""
+    claims = guard.get(atom.key) if type(atom) is Unknown and atom.key else None
+    if claims is None:
+        return False
+    return implied(claims, TRUTHY) is False or any(type(x) is str and is_ for x, is_ in claims)
 
 
 def _parts(value: Value, depth: int = 2) -> Iterator[Value]:
@@ -289,6 +266,16 @@ class Tracer:
         self._callers, self._coerces = callers, coerces
         self._calls: dict[Value, _Calls] = {}
         self._given: dict[Summary, dict[Value, list[ArgumentEdge]]] = {}
+        self._arms: dict[object, Arms] = {}
+
+    def facts(self, run: Activation | None, call: Site | None) -> Facts:
+        """Give what a run's tests say of what it passes to a call, or else of what it returns."""
+        if type(run) is not Summary:
+            return frozenset()
+        source, key = run.site[0], run.func or run.site[0]
+        if key not in self._arms:
+            self._arms[key] = Arms(source.body_of(run.func) if run.func else source.body)
+        return self._arms[key].at(call and call[1])
 
     def _stack(self, run: Summary | None) -> Iterator[Summary]:
         while run is not None:
@@ -332,24 +319,38 @@ class Tracer:
         if value.held and is_masking_name(value.held[0]):
             return ()
         if isinstance(value, Choice):
-            return (visit.to(atom) for atom, guard in value.options if not is_empty(atom, guard))
+            return _alternatives(visit, value)
         if value.edges is not None:
             return self._arguments(visit, value.edges)
         return _links(visit, value, self._coerces)
+
+    def _arrive(self, visit: Visit) -> bool:
+        """Complete a visit with what is known of its value, and tell whether that has any data."""
+        value, last = visit.value, visit.previous and visit.previous.value
+        if visit.edge is not None:
+            visit.facts = self.facts(visit.edge.caller, visit.edge.site)
+        elif type(last) is Unknown and last.origin is RETURNED:
+            visit.facts = self.facts(last.run, None)
+        visit.fact = Fact.ANY
+        if visit.facts and not visit.members:
+            narrow(visit)
+        if type(value) is Unknown:
+            learn(visit, value)
+        return visit.fact is not Fact.VOID
 
     def search(
         self,
         data: Iterable[Visit],
         stop: Callable[[Visit], object],
         seen: set[object] | None = None,
-        barren: Container[object] = (),
+        known: Iterable[Container[object]] = (),
     ) -> Iterator[Visit]:
         """Visit all that the data may have come from, nearest first.
 
-        `stop` ends a branch. `seen` collects what is visited, and `barren` is what earlier searches
-        visited in vain.
+        `stop` ends a branch. `seen` collects what is visited, and `known` is what earlier searches
+        have settled. If `data` is a deque, the caller may add to it on the way.
         """
-        queue = deque(data)
+        queue: deque[Visit] = data if isinstance(data, deque) else deque(data)
         seen = set() if seen is None else seen
         most = current_limits().search_size
         while queue and len(seen) < most:
@@ -357,14 +358,14 @@ class Tracer:
             value, run = visit.value, visit.run
             if type(value) is Const:
                 continue
-            if type(value) is Unknown:
-                _learn(visit, value)
+            if not self._arrive(visit):
+                continue
             key = (
                 value, run, visit.members, visit.entered[-2:], visit.shape, visit.serialised,
-                visit.alias, visit.hidden, visit.coerced,
+                visit.alias, visit.hidden, visit.coerced, visit.facts,
                 visit.edge and _is_new_run(visit) and visit.edge.site,
             )  # fmt: skip
-            if key in seen or key in barren:
+            if key in seen or any(key in each for each in known):
                 continue
             seen.add(key)
             yield visit
@@ -373,6 +374,8 @@ class Tracer:
             edges = self.given(run).get(value) if run is not None and run.passed else None
             if edges and run is not None and not _has_left(visit, run):
                 whole = value in run.passed
+                if whole and not visit.members and takes_plain(run, value):
+                    visit.shape = "plain"
                 queue += (
                     visit.to(e.value if whole else value, run=e.caller, entered=(), edge=e)
                     for e in edges

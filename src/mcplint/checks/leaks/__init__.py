@@ -6,17 +6,22 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 
 from mcplint.analysis.discovery.result import ServerRun
+from mcplint.analysis.domain.guards import contradicts, opt_ins
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.opt_ins import spelled
-from mcplint.analysis.domain.taint import Tracer, Visit
-from mcplint.analysis.domain.values import MERGED
+from mcplint.analysis.domain.taint import Tracer
+from mcplint.analysis.domain.visits import Visit
 from mcplint.checks.common import Draft, opt_in_reason
 from mcplint.checks.data_trace import Source, steps_from
+from mcplint.checks.leaks.copies import Copies
 from mcplint.checks.leaks.credentials import Credentials
 from mcplint.checks.leaks.logs import Logs, Use
+from mcplint.checks.leaks.masks import Redaction
+from mcplint.checks.leaks.merges import merged_parts
 from mcplint.checks.leaks.payloads import Payloads
 from mcplint.checks.leaks.results import Results
 
@@ -28,49 +33,73 @@ _ADVICE = {
 
 def check(server: ServerRun) -> Iterator[Draft]:
     tracer = Tracer(server.reach.summaries, server.semantics.text_hides_fields)
-    logs = Logs(server)
-    credentials, payloads = Credentials(server, tracer), Payloads(server, tracer)
+    logs, copies, redaction = Logs(server, tracer), Copies(server), Redaction(server)
+    credentials, payloads = (
+        Credentials(server, tracer, copies, redaction),
+        Payloads(server, tracer, copies),
+    )
     results = Results(server, tracer)
     searched: dict[object, set[object]] = {}
+    barren: set[object] = set()
     limits, cut_short = current_limits(), 0
     for use in logs:
-        # A wrapper has many runs, and one place in it need not follow the same data twice.
-        place = use.site, use.debug, bool(use.needs)
-        barren = searched.setdefault(place if use.is_wrapper else None, set())
+        # A place has many runs and one finding, so it need not follow the same data twice.
+        place = use.site, use.debug, bool(_needs(server, use)), use.is_wrapper, use.only_secrets
+        here = searched.setdefault(place, set())
+        if len(here) > limits.search_size * limits.long_searches and not use.is_wrapper:
+            continue
+        known = (here,) if use.is_wrapper else (here, barren)
         seen: set[object] = set()
-        found: dict[str, tuple[Visit, Source]] = {}
-        for visit in tracer.search(use.data, use.is_from_caller, seen, barren):
+        found: list[tuple[str, Visit, Source]] = []
+        queue = deque(use.data)
+        for visit in tracer.search(queue, use.is_from_caller, seen, known):
             if use.is_from_caller(visit):
                 logs.move(use, visit)
             elif use.around.rules_out(visit.value, use.chain.step.guard):
                 continue
-            elif source := credentials.source(visit, use.around):
-                found.setdefault("MCP302", (visit, source))
-            elif _is_every_entry(use, visit):
-                logs.spread(use, visit)
+            elif source := credentials.source(visit, use):
+                found.append(("MCP302", visit, source))
+            elif parts := merged_parts(use, visit, copies):
+                queue += map(visit.to, parts)
             elif use.is_in_logger or use.only_secrets or logs.follow_query(use, visit):
                 continue
-            elif source := payloads.source(visit, use.around) or results.source(visit, use.around):
-                found.setdefault("MCP301", (visit, source))
+            elif source := payloads.source(visit, use.around) or results.source(visit, use):
+                found.append(("MCP301", visit, source))
         cut_short += len(seen) >= limits.search_size
         is_settled = len(seen) < limits.search_size or cut_short > limits.long_searches
-        in_vain = is_settled and not (found or use.around.was_read)
-        if use.is_wrapper or in_vain:
+        here |= seen
+        if is_settled and not (found or use.is_wrapper or use.around.was_read):
             barren |= seen
-        for rule, (visit, source) in found.items():
-            yield _draft(server, rule, use, visit, source)
+        shown = [each for each in found if _is_shown(use, each[1], copies, redaction)]
+        if shown and not use.is_namesake:
+            yield from _gravest(server, use, shown)
 
 
-def _is_every_entry(use: Use, visit: Visit) -> bool:
-    value, around = visit.value, use.around
-    return getattr(value, "mark", "") == MERGED and around.is_entry(value) and not around.selects
+def _needs(server: ServerRun, use: Use) -> list[str]:
+    caller = server.reach.summaries[use.run]
+    return [*use.needs, *(caller.opt_ins if caller else ())]
+
+
+def _is_shown(use: Use, visit: Visit, copies: Copies, redaction: Redaction) -> bool:
+    if contradicts(use.chain.step.guard, visit.guard) or redaction.drops(visit, use):
+        return False
+    return not any(copies.is_masked(each.value) for each in visit.way() if not each.members)
+
+
+def _gravest(
+    server: ServerRun, use: Use, found: list[tuple[str, Visit, Source]]
+) -> Iterator[Draft]:
+    """Give for each rule the nearest source, of those that need the least."""
+    best: dict[str, tuple[Visit, Source]] = {}
+    for rule, visit, source in sorted(found, key=lambda each: bool(opt_ins(each[1].guard))):
+        best.setdefault(rule, (visit, source))
+    return (_draft(server, rule, use, *each) for rule, each in best.items())
 
 
 def _draft(server: ServerRun, rule: str, use: Use, visit: Visit, source: Source) -> Draft:
     reason = ""
     if rule == "MCP301":
-        caller = server.reach.summaries[use.run]
-        needs = [*use.needs, *(caller.opt_ins if caller else ())]
+        needs = [*_needs(server, use), *opt_ins(visit.guard)]
         setting = opt_in_reason(spelled(name, use.chain) for name in needs)
         reason = "at debug level" if use.debug else setting
     message = f"`{use.around.callee or use.name}` logs {source.what}"

@@ -9,17 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import filterfalse
 
 from mcplint.analysis.discovery.result import ServerRun
+from mcplint.analysis.domain.opt_ins import POSITIONAL
 from mcplint.analysis.domain.secrets import is_secret_variable
 from mcplint.analysis.domain.summary import Summary
-from mcplint.analysis.domain.taint import (
-    Tracer,
-    Visit,
-    is_opaque,
-    is_same_call,
-    receiver_of,
-)
+from mcplint.analysis.domain.taint import Tracer, is_opaque, receiver_of
 from mcplint.analysis.domain.values import (
     ELEMENT,
     FRESH,
@@ -28,6 +24,7 @@ from mcplint.analysis.domain.values import (
     POOL,
     REST,
     RESULT,
+    RETURNED,
     UNKNOWN,
     Choice,
     Obj,
@@ -39,10 +36,14 @@ from mcplint.analysis.domain.values import (
     original,
     text_of,
 )
+from mcplint.analysis.domain.visits import Visit, is_same_call
 from mcplint.checks.arguments import fields
 from mcplint.checks.data_trace import Source
-from mcplint.checks.leaks.masks import is_masked
-from mcplint.checks.leaks.surroundings import Surroundings
+from mcplint.checks.leaks.copies import Copies, Kept
+from mcplint.checks.leaks.failures import speaks_of
+from mcplint.checks.leaks.logs import Use
+from mcplint.checks.leaks.masks import Redaction, is_masked
+from mcplint.models.vocabulary import WORDS
 from mcplint.project.secret_names import is_secret_name, words_of
 
 
@@ -56,7 +57,7 @@ def _is_outside(visit: Visit) -> bool:
     if type(value) is not Unknown:
         return False
     if value.origin is RESULT:
-        return value.mark in ("", "fetched", "secret", "stdin", "request")
+        return value.mark in ("", "fetched", "secret", "stdin", "request", "random")
     return value.origin is FRESH and value.mark != "count" and not value.is_named
 
 
@@ -137,12 +138,34 @@ def _is_one_of_many(visit: Visit) -> bool:
 
 def _identity(visit: Visit) -> object:
     value = visit.value
-    return value.setting.name if type(value) is Unknown and value.setting else value, visit.members
+    setting = value.setting if type(value) is Unknown else None
+    if type(value) is not Unknown or setting is None or setting.name == ELEMENT:
+        return value, visit.members
+    return value.key if setting.name == POSITIONAL else setting.name, visit.members
+
+
+def _is_mere_word(visit: Visit, name: str) -> bool:
+    """A field that is called just `token` may be a parser's, a coin, or what cancels a task."""
+    value = visit.value
+    if words_of(name) != ["token"] or visit.alias or getattr(value, "setting", None):
+        return False
+    values = [each for each in (v.value for v in visit.way()) if type(each) is Unknown]
+    functions = [each.name for each in values if each.origin is RETURNED]
+    functions += [each.run.name for each in visit.way() if each.run]
+    names = [*functions, *visit.members, *(each.held[0] for each in values if each.held)]
+    if type(value) is Obj and value.cls is not None:
+        names.append(value.cls.name)
+    names.append(getattr(getattr(value, "base", None), "member", ""))
+    gets_one = any(words_of(each)[-1:] == ["token"] for each in functions)
+    return not gets_one and not speaks_of(WORDS.secrets.holders, names)
 
 
 class Credentials:
-    def __init__(self, server: ServerRun, tracer: Tracer) -> None:
+    def __init__(
+        self, server: ServerRun, tracer: Tracer, copies: Copies, redaction: Redaction
+    ) -> None:
         self._server, self._tracer = server, tracer
+        self._copies, self._redaction = copies, redaction
         self._taken: dict[Summary, list[Visit]] = {}
 
     @cached_property
@@ -154,8 +177,11 @@ class Credentials:
         return [visit for visit in visits if visit.alias and _is_outside(visit)]
 
     @cached_property
-    def _used(self) -> dict[object, str]:
-        return {_identity(v): v.alias for v in self._handed if not _is_one_of_many(v)}
+    def _used(self) -> dict[object, list[Visit]]:
+        found: dict[object, list[Visit]] = {}
+        for visit in filterfalse(_is_one_of_many, self._handed):
+            found.setdefault(_identity(visit), []).append(visit)
+        return found
 
     @cached_property
     def _headers(self) -> set[Value]:
@@ -163,11 +189,6 @@ class Credentials:
         given = [value for _, value in self._server.handed]
         maps = [value for name, value in self._server.handed if name == "headers"]
         return {a for rest in fields(maps + fields(given, "headers"), REST) for a in atoms(rest)}
-
-    @cached_property
-    def _redacts(self) -> bool:
-        """Tell whether a logging library is told to hide some fields."""
-        return bool(fields([value for _, value in self._server.handed], "redact"))
 
     def _held_by(self, visit: Visit) -> str:
         """Name the credential that the program takes out of a reply or a file that is logged."""
@@ -201,9 +222,9 @@ class Credentials:
         is_set = value.role == "word" or value.setting is not None
         return is_set and any(each.value in self._headers for each in visit.way())
 
-    def _in_record(self, visit: Visit, around: Surroundings) -> str:
+    def _in_record(self, visit: Visit, use: Use) -> str:
         """Describe a value that is no secret itself, and is logged with one that it holds."""
-        value = visit.value
+        value, around = visit.value, use.around
         if visit.shape == "iterated":
             return ""
         if name := _bound_secret(visit):
@@ -214,8 +235,8 @@ class Credentials:
             each = visit.gathered and visit.members == (ELEMENT,) and around.is_in_every_pass
             return "the whole environment" if each or not visit.members else ""
         if value.origin is RESULT and _is_outside(visit) and (name := self._held_by(visit)):
-            is_shown = not self._redacts and not around.tells_of_failure
-            return f"data that holds the secret `{name}`" if is_shown else ""
+            is_hidden = self._redaction.may_hide(use, True) or around.tells_of_failure
+            return "" if is_hidden else f"data that holds the secret `{name}`"
         return "the headers that the user gives" if self._given_as_header(visit) else ""
 
     def _secret(self, visit: Visit) -> str:
@@ -232,22 +253,33 @@ class Credentials:
         name = _name(visit)
         if "connection" in words_of(name) and (_is_argument(value) or visit.members):
             return ""  # Unless it is a setting, it is mostly a mere address.
-        if _is_argument(value) and not is_secret_variable(name):
-            name = ""  # A tool's `token` is as often a coin or a word.
+        if (_is_argument(value) and not is_secret_variable(name)) or _is_mere_word(visit, name):
+            name = ""
         if not name and value is not UNKNOWN:
-            name = self._used.get(_identity(visit), "")
+            uses = self._used.get(_identity(visit), ())
+            # A helper's result is the same for all of its calls, unless it is a certain setting.
+            same = (x for x in uses if x.value is not value or is_same_call(x, visit))
+            name = next((each.alias for each in same), "")
         if name and type(value) is Unknown and value.origin is RESULT and not visit.members:
             return "" if self._is_made_from_one(value, visit) else name
         return name
 
-    def source(self, visit: Visit, around: Surroundings) -> Source | None:
+    def source(self, visit: Visit, use: Use) -> Source | None:
         value = visit.value
         name = self._secret(visit)
-        if not name:
-            what = self._in_record(visit, around)
-            return Source(what, getattr(value, "site", None)) if what else None
-        skipped = any(around.may_skip(each.value) for each in visit.way())
-        if skipped or is_masked(visit, around, self._redacts):
+        what = "" if name else self._in_record(visit, use)
+        if not (name or what):
+            return None
+        use.around.was_read = True
+        shown = (each.value for each in visit.way() if not each.members)
+        if any(self._copies.kept(each) > Kept.ALL for each in shown):
+            return None
+        if what:
+            return Source(what, getattr(value, "site", None))
+        if getattr(value, "mark", "") == "random" and not use.is_served:
+            return None  # Its user can learn it in no other way.
+        skipped = any(use.around.may_skip(each.value) for each in visit.way())
+        if skipped or is_masked(visit, use, self._redaction):
             return None
         reads = (each.value for each in visit.way())
         read = next((v for v in reads if type(v) is Unknown and v.origin is MEMBER), None)

@@ -10,7 +10,7 @@ from mcplint.analysis.discovery.result import ServerRun
 from mcplint.analysis.domain.guards import opt_ins
 from mcplint.analysis.domain.reach import Chain
 from mcplint.analysis.domain.summary import Summary
-from mcplint.analysis.domain.taint import Visit
+from mcplint.analysis.domain.taint import Tracer
 from mcplint.analysis.domain.values import (
     MEMBER,
     NONE,
@@ -18,12 +18,14 @@ from mcplint.analysis.domain.values import (
     RETURNED,
     Identity,
     Site,
+    Typed,
     Unknown,
     Value,
     atoms,
     is_position,
     original,
 )
+from mcplint.analysis.domain.visits import Visit
 from mcplint.checks import framing
 from mcplint.checks.leaks.surroundings import Surroundings
 from mcplint.ir import nodes as n
@@ -46,6 +48,24 @@ class Use(Identity):
     """Its function only logs, so what it is given is its callers' doing."""
     only_secrets: bool = False
     """It is the query of an address, which is no payload."""
+
+    @property
+    def is_through_logger(self) -> bool:
+        """Tell whether a library's logger gets the data, as opposed to a stream."""
+        row = self.chain.effect.row
+        return row is not None and not row.stream
+
+    @property
+    def is_namesake(self) -> bool:
+        """Tell whether it is a method that only has the name of a logger's."""
+        row, chain = self.chain.effect.row, self.chain
+        is_by_name = row is not None and not row.stream and str(row.match).startswith("*.")
+        return is_by_name and Surroundings(chain.summary, chain.step.site).gives_a_result
+
+    @property
+    def is_served(self) -> bool:
+        """Tell whether it comes after the start-up."""
+        return self.chain.step.served or any(link.step.served for link in self.chain.links())
 
     @property
     def is_in_logger(self) -> bool:
@@ -77,6 +97,17 @@ def _only_logs(run: Summary) -> bool:
     return not run.passes_data and (run.result is NONE or sum(type(x) is n.Call for x in nodes) < 2)
 
 
+def _is_text(value: Value) -> bool:
+    return type(value) is Unknown and type(value.type) is Typed and value.type.node.is_text
+
+
+def _writers(chain: Chain) -> list[str]:
+    """Name the functions that write to a file, innermost first, unless a tool is there to do it."""
+    links = chain.links()[::-1]
+    tool = next((link.step.label.name for link in links if link.step.label), "")
+    return [] if WORDS.logging.search(tool) else [link.summary.name for link in links[:3]]
+
+
 def _address(query: Value) -> Value:
     """Give the address that a query is a member of, or else the query itself."""
     is_member = type(query) is Unknown and query.origin is MEMBER
@@ -91,8 +122,8 @@ def _comes_after(chain: Chain, use: Use) -> bool:
 class Logs:
     """The uses of one server. `move` adds to them while they are gone through."""
 
-    def __init__(self, server: ServerRun) -> None:
-        self._server = server
+    def __init__(self, server: ServerRun, tracer: Tracer) -> None:
+        self._server, self._tracer = server, tracer
         effects = server.reach.effects
         self._handlers = {c.effect.detail for c in effects if c.effect.kind == "returns"}
         self._queries: dict[Value, list[Chain]] = {}
@@ -112,9 +143,10 @@ class Logs:
                 continue
             effect, run = chain.effect, chain.summary
             around = Surroundings(run, step.site)
-            if effect.detail == "file" and not around.speaks_of_a_log:
+            if effect.detail == "file" and not around.speaks_of_a_log(_writers(chain)):
                 continue
-            data = [Visit(value, run) for value in effect.data]
+            facts = self._tracer.facts(run, step.site)
+            data = [Visit(value, run, facts=facts) for value in effect.data]
             debug = effect.row is not None and effect.row.level == "debug"
             needs = opt_ins(step.guard)
             self._add(Use(data, step.site, run, effect.name, chain, debug, needs, around))
@@ -129,11 +161,6 @@ class Logs:
             and _only_logs(use.run)
         )
         self._pending.append(use)
-
-    def spread(self, use: Use, visit: Visit) -> None:
-        """Go on with all that is merged in a value, since a loop logs each part in its turn."""
-        parts = [visit.to(original(atom)) for atom in atoms(visit.value)]
-        self._pending.append(replace(use, data=parts))
 
     def follow_query(self, use: Use, visit: Visit) -> bool:
         """Go on with the values that are added to an address, if this is one."""
@@ -156,7 +183,18 @@ class Logs:
             return
         debug = use.debug or bool(WORDS.debugging.search(use.run.name))
         needs = [*use.needs, *opt_ins(edge.guard)]
-        key = edge.site, visit.value, visit.members, visit.serialised, debug, bool(needs)
+        # A logger's message is text, but may be that of a record.
+        takes_text = visit.previous and _is_text(visit.previous.value)
+        visit = replace(visit, shape="") if takes_text and not visit.fact else visit
+        key = (
+            edge.site,
+            visit.value,
+            visit.members,
+            visit.serialised,
+            visit.shape,
+            debug,
+            bool(needs),
+        )
         if key not in self._moved:
             self._moved.add(key)
             data, name = [replace(visit, previous=None, edge=None)], use.run.name or use.name

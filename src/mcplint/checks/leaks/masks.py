@@ -2,11 +2,32 @@
 
 from __future__ import annotations
 
-from mcplint.analysis.domain.taint import SERIALISED, Visit
-from mcplint.analysis.domain.values import Choice, Closure, Typed, Unknown, atoms, original, text_of
-from mcplint.checks.leaks.surroundings import Surroundings
+import re
+from functools import cached_property
+
+from mcplint.analysis.discovery.result import ServerRun
+from mcplint.analysis.domain.arms import Fact
+from mcplint.analysis.domain.secrets import is_masking_name
+from mcplint.analysis.domain.taint import SERIALISED, is_excerpt
+from mcplint.analysis.domain.values import (
+    POOL,
+    TEXT,
+    Choice,
+    Closure,
+    Obj,
+    Typed,
+    Unknown,
+    Value,
+    atoms,
+    contents,
+    original,
+    text_of,
+)
+from mcplint.analysis.domain.visits import Visit
+from mcplint.checks.arguments import fields
+from mcplint.checks.leaks.logs import Use
 from mcplint.models.vocabulary import WORDS
-from mcplint.project.secret_names import is_secret_name
+from mcplint.project.secret_names import is_secret_name, words_of
 
 
 def _is_hidden(visit: Visit) -> bool:
@@ -29,10 +50,80 @@ def _has_replacer(visit: Visit) -> bool:
     return any(type(x) is Closure or getattr(x, "kind", "") == "list" for x in value.inputs[1:2])
 
 
-def is_masked(secret: Visit, around: Surroundings, redacts: bool) -> bool:
-    """`redacts` says that a logging library is told to hide some fields."""
+def _is_cut(way: list[Visit]) -> bool:
+    """Tell whether only a piece of the secret is shown, or all of it only where it is too short.
+
+    A piece of unknown length counts, and one of any length that a text marks as a piece.
+    """
+    piece = None
+    for visit in way:
+        value = visit.value
+        if visit.members:
+            continue
+        if visit.fact is Fact.SHORT:
+            return True
+        if type(value) is Obj or getattr(value, "mark", "") in SERIALISED:
+            break
+        if type(value) is Unknown and is_excerpt(value):
+            if value.origin is POOL and value.inputs[1:]:
+                return True
+            piece = value
+        elif type(value) is Unknown and value.origin is TEXT and piece:
+            return any(WORDS.secrets.masks.search(text_of(part) or "") for part in value.inputs)
+    return False
+
+
+def _is_named_for_masking(name: str) -> bool:
+    return is_masking_name(name) or any(map(WORDS.secrets.sensitive.fullmatch, words_of(name)))
+
+
+def _is_filter(name: str, value: Value, depth: int = 3) -> bool:
+    """Tell whether a library is given a filter or a hook for logs that is there to hide things."""
+    for atom in atoms(value) if depth else ():
+        is_hook = name in WORDS.secrets.hooks
+        if type(atom) is Closure and is_hook and _is_named_for_masking(atom.func.name):
+            return True
+        if type(atom) is Obj and atom.cls is not None:
+            is_hook = is_hook or any(WORDS.secrets.filters.search(x.path) for x in atom.cls.outside)
+            return is_hook and _is_named_for_masking(atom.cls.name)
+        parts = contents(atom).items() if type(atom) is Obj else ()
+        if any(_is_filter(name if is_hook else key, part, depth - 1) for key, part in parts):
+            return True
+    return False
+
+
+class Redaction:
+    """What the program has told its logging libraries to hide."""
+
+    def __init__(self, server: ServerRun) -> None:
+        self._handed = server.handed
+
+    @cached_property
+    def _options(self) -> list[Value]:
+        return fields([value for _, value in self._handed], "redact")
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        lists = [a for x in self._options + fields(self._options, "paths") for a in atoms(x)]
+        paths = [text_of(x) or "" for a in lists if type(a) is Obj for x in contents(a).values()]
+        return {key for path in paths for key in re.findall(r"[\w-]+", path)[-1:]}
+
+    @cached_property
+    def _has_filter(self) -> bool:
+        return any(_is_filter(*pair) for pair in self._handed)
+
+    def drops(self, visit: Visit, use: Use) -> bool:
+        """Tell whether data is under one of the keys that a logger is told to hide."""
+        return use.is_through_logger and any(each.key in self._keys for each in visit.way())
+
+    def may_hide(self, use: Use, is_field: bool) -> bool:
+        """Tell whether a logger has a filter for secrets, or a list of fields that hold them."""
+        return use.is_through_logger and (self._has_filter or (is_field and bool(self._options)))
+
+
+def is_masked(secret: Visit, use: Use, redaction: Redaction) -> bool:
     way = list(secret.way())
     keys = {visit.key for visit in way if is_secret_name(visit.key)}
-    if keys and (redacts or any(map(_has_replacer, way))):
+    if redaction.may_hide(use, bool(keys)) or (keys and any(map(_has_replacer, way))):
         return True
-    return any(map(_is_hidden, way)) or any(map(around.overwrites, keys))
+    return _is_cut(way) or any(map(_is_hidden, way)) or any(map(use.around.overwrites, keys))

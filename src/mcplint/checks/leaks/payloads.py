@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from mcplint.analysis.discovery.result import ServerRun
-from mcplint.analysis.domain.taint import Tracer, Visit
+from mcplint.analysis.domain.taint import Tracer
 from mcplint.analysis.domain.values import (
     ELEMENT,
     REST,
@@ -16,10 +16,13 @@ from mcplint.analysis.domain.values import (
     is_position,
     text_of,
 )
+from mcplint.analysis.domain.visits import Visit
 from mcplint.checks.arguments import declares, descriptions, fields, without_envelope
 from mcplint.checks.data_trace import Source
+from mcplint.checks.leaks.copies import Copies, Kept
 from mcplint.checks.leaks.surroundings import Surroundings
 from mcplint.models.vocabulary import WORDS
+from mcplint.project.secret_names import words_of
 
 
 def _is_row(visit: Visit) -> bool:
@@ -37,8 +40,8 @@ def _is_parameter(value: Value) -> bool:
 
 
 class Payloads:
-    def __init__(self, server: ServerRun, tracer: Tracer) -> None:
-        self._server, self._tracer = server, tracer
+    def __init__(self, server: ServerRun, tracer: Tracer, copies: Copies) -> None:
+        self._server, self._tracer, self._copies = server, tracer, copies
 
     @cached_property
     def _bodies(self) -> set[tuple[Value, tuple[str, ...]]]:
@@ -86,6 +89,8 @@ class Payloads:
         if visit.coerced:
             return ""
         if given.mark == "payload" and given.held:
+            if visit.shape == "list" and WORDS.plain_lists.issuperset(words_of(given.held[0])[-1:]):
+                return ""
             is_row = len(members) == 1 and is_position(members[0]) and _is_row(visit)
             whole = not members or visit.shape == "composite" or is_row
             return f"the argument `{given.held[0]}` of {given.name}" if whole else ""
@@ -113,8 +118,14 @@ class Payloads:
         way = [each.value for each in visit.way()]
         if any(getattr(each, "mark", "") == "encoded" for each in way):
             return None  # It is part of an address.
+        if Kept.FEW in map(self._copies.kept, way):
+            around.was_read = True
+            return None
         if visit.gathered and not around.is_in_every_pass:
-            is_collected = any(type(each) is Obj and REST in each.cells for each in way)
+            is_collected = any(
+                type(each.value) is Obj and REST in each.value.cells and not each.members
+                for each in visit.way()
+            )
             if not is_collected or around.tells_of_failure:
                 return None
         what = self._received(visit, value, around.is_in_every_pass)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from mcplint.analysis.discovery.result import ServerRun
-from mcplint.analysis.domain.taint import Tracer, Visit, is_opaque, is_same_call
+from mcplint.analysis.domain.taint import Tracer, is_opaque
 from mcplint.analysis.domain.values import (
     ELEMENT,
     REST,
@@ -16,14 +19,20 @@ from mcplint.analysis.domain.values import (
     Value,
     atoms,
 )
+from mcplint.analysis.domain.visits import Visit, is_same_call
 from mcplint.checks.data_trace import Source
-from mcplint.checks.leaks.surroundings import Surroundings
+from mcplint.checks.leaks.logs import Use
 from mcplint.ir import nodes as n
 from mcplint.models.vocabulary import WORDS
 from mcplint.project.secret_names import words_of
 
 Part = tuple[Value, tuple[str, ...]]
 """A value, and the members that are taken from it."""
+
+
+def _origin(value: Value) -> object:
+    """Give what the results of one call have in common, in whichever run it is made."""
+    return (value.site if type(value) is Unknown else None) or value
 
 
 def _is_body(name: str) -> bool:
@@ -122,17 +131,17 @@ class Results:
         if not _is_record(visit, obj):
             return False
         echoed = set()
-        for part in () if obj.kind == "list" else self._tracer.search([visit.to(obj)], _is_plain):
+        for part in self._tracer.search([visit.to(obj)], _is_plain):
             if _is_from_outside(part):
                 return True
             if getattr(part.value, "mark", "") == "scalar" and not _is_plain(part):
                 echoed.add(part.value)
-        return obj.kind == "list" or len(echoed) > 1
+        return len(echoed) > 1
 
     @cached_property
-    def _returned(self) -> dict[Part, list[tuple[Visit, Source]]]:
+    def _returned(self) -> dict[object, list[tuple[Visit, object, Source]]]:
         """Find the data that handlers return, and the replies that they return much of."""
-        found: dict[Part, list[tuple[Visit, Source]]] = {}
+        found: dict[object, list[tuple[Visit, object, Source]]] = {}
         for chain in self._server.reach.effects:
             effect = chain.effect
             if effect.kind != "returns":
@@ -152,10 +161,21 @@ class Results:
                 for part in parts:
                     site = getattr(visit.value, "site", None) or chain.step.site
                     source = Source(f"the data that {effect.name} returns", site)
-                    found.setdefault(part, []).append((visit, source))
+                    found.setdefault((_origin(part[0]), part[1]), []).append(
+                        (visit, effect.detail, source)
+                    )
         return found
 
-    def source(self, visit: Visit, around: Surroundings) -> Source | None:
+    def _same_data(self, visit: Visit, use: Use) -> Iterator[Source]:
+        """Find the handlers that return a value, or whose result it is where others call them."""
+        entered = {getattr(call.run, "func", None) for call in visit.entered}
+        for other, handler, source in self._returned.get((_origin(visit.value), visit.members), ()):
+            if handler in entered:
+                other = replace(other, entered=other.entered[1:], value=visit.value)
+            if other.value is visit.value and is_same_call(visit, other):
+                yield source
+
+    def source(self, visit: Visit, use: Use) -> Source | None:
         value = visit.value
         if type(value) is not Obj and (type(value) is not Unknown or value.origin is not RESULT):
             return None
@@ -165,7 +185,7 @@ class Results:
         hidden = visit.coerced and type(value) is Obj and value.kind != "list"
         if hidden or is_opaque(visit) or visit.shape == "iterated":
             return None
-        found = self._returned.get((value, visit.members), ())
-        if found and (around.tells_of_failure or any(map(_is_plain, visit.way()))):
+        source = next(self._same_data(visit, use), None)
+        if source is None or use.around.tells_of_failure or not use.is_served:
             return None
-        return next((source for other, source in found if is_same_call(visit, other)), None)
+        return None if any(map(_is_plain, visit.way())) else source

@@ -5,45 +5,26 @@ from __future__ import annotations
 import os
 from functools import cached_property
 
+from mcplint.analysis.domain.arms import is_selective, under_tests
 from mcplint.analysis.domain.guards import Guard
 from mcplint.analysis.domain.summary import Summary
 from mcplint.analysis.domain.taint import is_empty
 from mcplint.analysis.domain.values import Choice, Site, Unknown, Value
+from mcplint.checks.leaks.failures import shows_failure, speaks_of, spellings
 from mcplint.ir import nodes as n
 from mcplint.ir.traverse import descendants
-from mcplint.models.vocabulary import WORDS, Pattern
-from mcplint.project.secret_names import words_of
-
-
-def _spellings(node: object) -> list[str]:
-    """List the names and texts in a piece of code."""
-    keys = "id", "name", "value"
-    found = (getattr(each, key, None) for each in descendants(node) for key in keys)
-    return [text for text in found if isinstance(text, str)]
-
-
-def _speaks_of(pattern: Pattern, texts: list[str]) -> bool:
-    return any(pattern.fullmatch(word) for text in texts for word in words_of(text))
+from mcplint.models.vocabulary import WORDS
 
 
 def _selects(node: n.Base) -> bool:
     """Tell whether code can treat a loop's passes differently, other than by their being empty."""
-    if type(node) is n.If:
-        return any(type(part) in (n.Call, n.Compare, n.IsA) for part in descendants(node.test))
-    return type(node) in (n.Handler, n.Func)
+    return is_selective(node.test) if type(node) is n.If else type(node) in (n.Handler, n.Func)
 
 
-def _failing_arms(node: n.Base) -> list[list[n.Node]]:
-    """Give the parts of a statement that run when something has gone wrong."""
-    if type(node) is not n.If:
-        return []  # A handler may have a good reply that could not be parsed.
-    arms = [arm for arm in (node.then, node.orelse) if n.Throw in map(type, arm)]
-    words = _spellings(node.test)
-    if _speaks_of(WORDS.logs.failures, words):
-        arms.append(node.orelse if type(node.test) is n.Not else node.then)
-    elif _speaks_of(WORDS.logs.outcomes, words):
-        arms.append(node.then if type(node.test) is n.Not else node.orelse)
-    return arms
+def _throwing_arms(node: n.Base) -> list[list[n.Node]]:
+    """A handler is none of these: it may have a good reply that could not be parsed."""
+    arms = (node.then, node.orelse) if type(node) is n.If else ()
+    return [arm for arm in arms if n.Throw in map(type, arm)]
 
 
 class Surroundings:
@@ -87,23 +68,44 @@ class Surroundings:
         call = self._call_in(self._body)
         if call is None:
             return False
-        if self._call_in(list(map(_failing_arms, descendants(self._body, False)))):
+        if self._call_in(list(map(_throwing_arms, descendants(self._body, False)))):
             return True
-        texts, callee = _spellings([call.args, call.keywords]), _spellings(call.func)
+        tests = next((tests for node, tests in under_tests(self._body) if node is call), ())
+        if any(shows_failure(*test) for test in tests):
+            return True
+        texts, callee = spellings([call.args, call.keywords]), spellings(call.func)
         level = [] if WORDS.logs.consoles.intersection(callee) else callee[:1]
-        return _speaks_of(WORDS.logs.failures, texts + level)
+        return speaks_of(WORDS.logs.failures, texts + level)
 
-    @property
-    def speaks_of_a_log(self) -> bool:
-        """Tell whether the call, what it is made from, or its function or file names a log."""
-        texts = _spellings(self._call_in(self._body))
+    def speaks_of_a_log(self, callers: list[str]) -> bool:
+        """Tell whether the code that makes a file, or that writes to it, names a log."""
+        call = self._call_in(self._body)
+        texts = spellings([call.func, call.args[:-1], call.keywords]) if call else []
         for node in reversed(list(descendants([self._site[0].body, self._body], False))):
             if (type(node) is n.With or type(node) is n.Assign) and (
                 getattr(node.target, "id", node.target) in texts
             ):
-                texts += _spellings(node.value)
-        names = [self._run.name, os.path.basename(self._site[0].path)]
-        return _speaks_of(WORDS.logs.files, names + [text for text in texts if " " not in text])
+                texts += spellings(node.value)
+        if any(map(WORDS.logs.stores.search, texts)):
+            return False
+        if any(map(WORDS.logging.search, callers)):
+            return True
+        texts += [*callers[:1], os.path.basename(self._site[0].path)] if callers else []
+        return speaks_of(WORDS.logs.files, [text for text in texts if " " not in text])
+
+    @property
+    def gives_a_result(self) -> bool:
+        """Tell whether the program uses what the call gives, as it does of `git.log()`."""
+        call = self._call_in(self._body)
+        receiver = self.callee.rpartition(".")[0]
+        if call is None or WORDS.logging.search(receiver) or receiver in WORDS.logs.consoles:
+            return False
+        passes_on = self._run.name[:1] in ("", "%") or WORDS.logging.search(self._run.name)
+        return any(
+            call is getattr(node, "value", None) or call is getattr(node, "obj", None)
+            for node in descendants(self._body, False)
+            if type(node) is not n.Return or call.awaited or not passes_on
+        )
 
     def rules_out(self, value: Value, guard: Guard) -> bool:
         """Tell whether the call is only made when a value is empty."""
@@ -116,7 +118,7 @@ class Surroundings:
             type(node) is n.Assign
             and type(node.target) in (n.Attr, n.Index)
             and type(node.value) is n.Const
-            and key in _spellings(node.target)
+            and key in spellings(node.target)
             for node in descendants(self._body, False)
         )
 
@@ -152,5 +154,5 @@ class Surroundings:
         if type(value) is not Unknown or not value.setting:
             return self.is_entry(value)
         places: list[object] = [(self._site[0], getattr(node, "at", None)) for node in self._loop]
-        spelt = _spellings(getattr(self._loop[0], "body", ()))
+        spelt = spellings(getattr(self._loop[0], "body", ()))
         return self.is_entry(value) or (value.site in places and value.name not in spelt)
