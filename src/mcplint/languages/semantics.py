@@ -37,6 +37,8 @@ class Semantics(Struct, frozen=True, kw_only=True):
     """The member of a module that, if it is missing, means the module itself."""
     private_prefix: str = ""
     """Importing all of a module's names leaves out those that start with this."""
+    export_list: str = ""
+    """A variable by which a module says itself which names that is."""
     special_prefix: str = "%"
     """Methods that start with this are called by syntax, and never through a computed name."""
 

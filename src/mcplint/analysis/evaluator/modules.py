@@ -203,7 +203,8 @@ def submodule(w: Walk, package: Obj, name: str, at: int) -> Value:
 def star(w: Walk, node: n.Star) -> Value:
     module = interpreter.evaluate(w, node.module)
     into = interpreter.evaluate(w, node.into) if node.into else None
-    hidden = "%", (into is None and w.semantics.private_prefix) or "%"
+    is_private = into is None and not members.has(module, w.semantics.export_list)
+    hidden = "%", (is_private and w.semantics.private_prefix) or "%"
     for atom in atoms(module):
         if type(atom) is Unknown and into is not None:
             containers.merge(w, into, atom)

@@ -25,6 +25,7 @@ class FrontEnd(Language):
         checks_arity=True,
         loops_over_keys=True,
         private_prefix="_",
+        export_list="__all__",
         special_prefix="__",
         constructor="__init__",
         allocator="__new__",
