@@ -19,7 +19,7 @@ from mcplint.analysis.discovery.result import Result, ServerRun, freeze
 from mcplint.analysis.domain.guards import ALWAYS, common
 from mcplint.analysis.domain.limits import current_limits
 from mcplint.analysis.domain.values import Site
-from mcplint.analysis.runtime.process import Place, Process, Route, Start, Transport
+from mcplint.analysis.runtime.process import CostlyRun, Place, Process, Route, Start, Transport
 from mcplint.analysis.runtime.server_host import ServerHost
 from mcplint.ir.source import Unreadable
 from mcplint.languages.base import Language, Program
@@ -57,7 +57,7 @@ class Survey:
         """The files in which some search that found a start met a transport."""
         self._loaded: set[str] = set()
         self._configured: set[Program] = set()
-        self._costly: set[object] = set()
+        self._costly: list[CostlyRun] = []
         self._followed: set[tuple[Program, Site, Route]] = set()
 
     def find(self, configured: Iterable[Program]) -> None:

@@ -20,7 +20,7 @@ from mcplint.analysis.domain.values import NONE, Cell, Site, Unknown, Value, ato
 from mcplint.analysis.evaluator import conditions, control, members, modules, reuse
 from mcplint.analysis.evaluator.paths import Frame
 from mcplint.analysis.runtime import callbacks, handlers, wire
-from mcplint.analysis.runtime.process import COMMAND, LIFESPAN, WEB, Callback, Process
+from mcplint.analysis.runtime.process import COMMAND, LIFESPAN, WEB, Callback, CostlyRun, Process
 from mcplint.ir.nodes import Func
 
 Undo = dict[Cell, Value | None]
@@ -79,9 +79,11 @@ def run_callbacks(w: Process) -> None:
         return
     wire.check_again(w)
     setting = _setting(w)
-    for callback, _ in _due(w):
-        if (setting, callback.site, callback.key) in w.host.costly:
-            callback.done = state.is_repeat = True
+    for earlier in w.host.costly:
+        if earlier.holds_in(setting):
+            for callback, _ in _due(w):
+                if (callback.site, callback.key) in earlier.callbacks:
+                    callback.done = state.is_repeat = True
     state.in_event_loop = True
     first = len(steps)
     if not w.is_coarse:
@@ -92,13 +94,17 @@ def run_callbacks(w: Process) -> None:
         w.precise_until = w.repeats + w.limits.precise_evaluations
         w.coarse_from = w.coarse_from if w.is_coarse else w.precise_until
         _settle(w)
-    for callback, _ in _due(w):
+    due = [callback for callback, _ in _due(w)]
+    for callback in due:
         callback.done = True
-        w.host.costly.update([(setting, callback.site, callback.key)] if w.is_coarse else ())
+    if w.is_coarse:
+        runs = (summary for summary, evaluation in w.revisable.items() if evaluation.revised_in)
+        read = {cell.name for summary in runs for cell in summary.reads}
+        w.host.costly.append(CostlyRun({(each.site, each.key) for each in due}, setting, read))
     state.in_event_loop = False
 
 
-def _setting(w: Process) -> object:
+def _setting(w: Process) -> frozenset[tuple[object, ...]]:
     """Describe the switches and streams at a start, the same way in every walk."""
     changed = (cell for cell, _ in w.trail if cell.shared and cell.name not in _OF_THE_WAY)
     switches = frozenset(
@@ -106,7 +112,7 @@ def _setting(w: Process) -> object:
         for cell in changed
         if cell.value and members.is_switch(cell.value) and (found := atoms(cell.value))
     )
-    return switches, frozenset(w.heap.redirects.items())
+    return switches.union(w.heap.redirects.items())
 
 
 def _due(w: Process) -> list[tuple[Callback, Guard]]:

@@ -21,7 +21,7 @@ class ModelledHost(Purpose, ABC):
 
     def __init__(self, progress: Callable[[str], None] | None) -> None:
         self._progress = progress
-        self.costly = set()
+        self.costly = []
 
     def call_external(self, rows: Sequence[Row], callee: Unknown, call: Call) -> Value:
         return apply_rows.apply(self.walk, rows, callee, call)

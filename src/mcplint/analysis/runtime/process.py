@@ -44,6 +44,19 @@ Route = tuple[object, ...]
 """The keys of the callbacks that lead to a start, each registered or called by the one before."""
 
 
+class CostlyRun(Identity):
+    """Callbacks that took long to walk, and so are not walked again for another way to a server."""
+
+    callbacks: set[tuple[Site, object]]
+    setting: frozenset[tuple[object, ...]]
+    """The switches and streams at its start, each as a name and what that held."""
+    read: set[str]
+    """The names of those that the callbacks depend on."""
+
+    def holds_in(self, setting: frozenset[tuple[object, ...]]) -> bool:
+        return self.read.isdisjoint(entry[0] for entry in self.setting ^ setting)
+
+
 class Plan(Identity):
     """How a program has to be read. Every walk of it shares this."""
 
@@ -152,7 +165,7 @@ class Purpose(Host, ABC):
 
     records_logs = False
     """Log calls are recorded, for the data that they are handed."""
-    costly: set[object]
+    costly: list[CostlyRun]
     """The callbacks that costly walks have run, each with the state that it began in."""
 
     @abstractmethod

@@ -14,7 +14,7 @@ from mcplint.analysis.evaluator import settings
 from mcplint.analysis.evaluator.conditions import Outcomes
 from mcplint.analysis.runtime import wire
 from mcplint.analysis.runtime.modelled_host import ModelledHost
-from mcplint.analysis.runtime.process import WEB, Callback, Start, Transport
+from mcplint.analysis.runtime.process import WEB, Callback, CostlyRun, Start, Transport
 from mcplint.ir import nodes as n
 from mcplint.models.schema import Row
 from mcplint.models.vocabulary import WORDS
@@ -28,7 +28,7 @@ class ServerHost(ModelledHost):
         *,
         chooses_transport: bool,
         records_logs: bool,
-        costly: set[object],
+        costly: list[CostlyRun],
     ) -> None:
         super().__init__(progress)
         self.way = way
