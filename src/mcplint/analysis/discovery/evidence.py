@@ -29,24 +29,23 @@ def _held(obj: Obj) -> list[Atom]:
     return [atom for cell in obj.cells.values() for atom in atoms(cell.value)]
 
 
-def borrows_command(result: EntryResult, found: Sequence[EntryResult], focus: Focus) -> bool:
-    """Tell whether a script only runs another package's command line, of which serving is one use.
+def is_side_script(result: EntryResult, named: Sequence[EntryResult], focus: Focus) -> bool:
+    """Tell whether a script has no start of its own, and the project names other ways to serve.
 
-    That package then has a program of its own for clients to start.
+    Such scripts mostly try, time or document the server. `named` are the programs that a manifest
+    or a client's configuration names.
     """
-    program, starts = result.entry.program, result.starts("stdio")
-    own = {s.site for each in found if each.entry.program.declared for s in each.starts("stdio")}
-    package = focus.package_of(program.path)
-    return (
-        bool(starts)
-        and not program.declared
-        and all(
-            start.site in own
-            and focus.package_of(start.site[0].path) != package
-            and bool(start.route or start.facts)
-            for start in starts
-        )
-    )
+    path, places = result.entry.program.path, result.walk.serving.places.keys()
+    others = [each for each in named if each.starts("stdio") and not each.entry.orphan]
+    if result in named or not others:
+        return False
+    if result.entry.implicit or result.walk.plan.eager:
+        packages = {focus.package_of(each.entry.program.path) for each in others}
+        is_second = focus.package_of(path) in packages
+    else:  # A launcher of a child has no place.
+        theirs = {site for each in others for site in each.walk.serving.places}
+        is_second = places <= theirs and all(site[0].path != path for site in places)
+    return is_second and not focus.is_shown_as_command(path)
 
 
 def answers_methods(w: Process, host: ServerHost, vouched: Collection[str]) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,6 +14,11 @@ from mcplint.project import clients
 from mcplint.project.descriptors import is_manifest, language_of
 from mcplint.project.files import Project
 from mcplint.project.paths import is_under
+
+_MANUAL = re.compile(
+    r"(?i)\.(?:mdx?|rst|txt|jsonc?|ya?ml|toml)(?:\.\w+)?$|/(?:docker|container)file[^/]*$"
+)
+_COMMAND = re.compile(r"""(?:\bcommand"? ?[:=]|mcp add|\bCMD|\bENTRYPOINT)[^`]{0,400}""")
 
 
 class Focus:
@@ -59,6 +65,13 @@ class Focus:
     @property
     def broken_client_files(self) -> list[Unreadable]:
         return [each for each in self._client_files[1] if self.is_wanted(each.span.path)]
+
+    def is_shown_as_command(self, path: str) -> bool:
+        """Tell whether a manual, a template or an image has a program in a server's command."""
+        stem = posixpath.splitext(posixpath.basename(path))[0]
+        texts = (self.project.searchable(p) for p in self.project.files if _MANUAL.search(p))
+        commands = (found for text in texts if stem in text for found in _COMMAND.findall(text))
+        return stem == "__main__" or any(stem in re.findall(r"[\w-]+", each) for each in commands)
 
     @cached_property
     def _packages(self) -> set[str]:

@@ -34,6 +34,8 @@ class Entry(Identity):
     """A file with a start that no program was seen to reach. Its functions are tried in turn."""
     is_spare: bool = False
     """The orphan's package has a program that serves stdio without it."""
+    is_side_script: bool = False
+    """Nothing names it as a way to serve, and something names another."""
     implicit: bool = False
     """Something else serves once the file is loaded, as `mcp run` does."""
     imported: bool = False

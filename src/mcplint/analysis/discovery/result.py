@@ -72,6 +72,8 @@ class ServerRun(Struct, frozen=True, eq=False):
 
 def _assumed(search: EntryResult, start: Site) -> Guess | None:
     plan = search.walk.plan
+    if search.entry.is_side_script:
+        return Guess("unnamed", start)
     if plan.eager:
         return Guess("unconnected", start)
     if search.entry.is_spare:

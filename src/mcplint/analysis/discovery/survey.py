@@ -189,9 +189,11 @@ class Survey:
     def walk(self) -> Result:
         """Walk each program that was found along each of its ways to a start."""
         found = [*self.search.all, *self._found]
+        abroad = (each for other in self.search.others for each in other.all)
+        named = [*filter(self._is_named, (*found, *abroad))]
         for result in sorted(found, key=lambda each: not each.entry.program.declared):
-            if not self._borrows(result, found):
-                self._follow(result)
+            result.entry.is_side_script = evidence.is_side_script(result, named, self._focus)
+            self._follow(result)
         for path in self._unreached():
             try:
                 error = self.language.source(path).error
@@ -210,10 +212,9 @@ class Survey:
             self.search.evaluations + sum(server.evaluations for server in self._servers),
         )
 
-    def _borrows(self, result: EntryResult, found: list[EntryResult]) -> bool:
+    def _is_named(self, result: EntryResult) -> bool:
         program = result.entry.program
-        is_named = program in self._configured or program.path in self._entries
-        return not is_named and evidence.borrows_command(result, found, self._focus)
+        return program.declared or program in self._configured or program.path in self._entries
 
     def _follow(self, result: EntryResult) -> None:
         ways = _ways(result, "stdio") or _ways(result, "http")[: self._records_logs]

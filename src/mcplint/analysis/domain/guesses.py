@@ -10,7 +10,9 @@ from msgspec import Struct
 from mcplint.analysis.domain.values import Identity, Site
 from mcplint.resources import read_rules
 
-Kind = Literal["callback", "namesake", "merged", "coarse", "unconnected", "uncalled", "unused"]
+Kind = Literal[
+    "callback", "namesake", "merged", "coarse", "unconnected", "uncalled", "unused", "unnamed"
+]
 TRUSTED_SHARE = 0.9
 
 
