@@ -8,11 +8,14 @@ doubted.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import pairwise
 
 from mcplint.analysis.discovery.result import ServerRun
+from mcplint.analysis.domain.arms import last_name, spelling, type_test
 from mcplint.analysis.domain.opt_ins import spelled
+from mcplint.analysis.domain.summary import Summary
 from mcplint.analysis.domain.taint import Tracer, receiver_of
 from mcplint.analysis.domain.values import (
     RESULT,
@@ -25,10 +28,12 @@ from mcplint.analysis.domain.values import (
     is_position,
     text_of,
 )
-from mcplint.analysis.domain.visits import Visit
+from mcplint.analysis.domain.visits import Visit, body_of
 from mcplint.checks.arguments import declares, descriptions, fields, without_envelope
 from mcplint.checks.common import Draft, opt_in_reason
 from mcplint.checks.data_trace import Source, steps_from
+from mcplint.ir import nodes as n
+from mcplint.ir.traverse import descendants
 from mcplint.models.vocabulary import WORDS
 from mcplint.project.secret_names import words_of
 
@@ -37,6 +42,8 @@ _PROGRAM = re.compile(r"(?<![-/\w])(?!/[a-zA-Z]\b)[\w/]")
 
 Argument = tuple[Unknown, tuple[str, ...]]
 """What a handler is given, and the names that lead to one argument or to a field of one."""
+Found = tuple[Visit, Argument]
+Tested = Callable[[], set[Argument | None]]
 
 
 def _argument(visit: Visit) -> Argument | None:
@@ -103,6 +110,58 @@ def _tested(values: tuple[Value, ...]) -> set[Argument | None]:
     return found
 
 
+def _checked_names(run: Summary) -> Iterator[str]:
+    """Name what a function tests for being a number, or looks for in a table or among items."""
+    for node in descendants(body_of(run), False):
+        if type(node) is n.If:
+            parts = descendants(node.test, False)
+            yield from (spelling(part.key) for part in parts if type(part) is n.Index)
+        elif type(node) is n.Func and not node.name:
+            for part in descendants(run.site[0].body_of(node)[-1:], False):
+                if type(part) is n.Compare and n.Const not in (type(part.left), type(part.right)):
+                    yield from map(spelling, (part.left, part.right))
+        elif (typed := type_test(node)) and WORDS.shell.numbers.intersection(typed[1]):
+            yield spelling(typed[0])
+
+
+def _is_checked(visit: Visit, name: str) -> bool:
+    return any(name == last_name(each) for run in visit.runs() for each in _checked_names(run))
+
+
+def _is_command(visit: Visit, name: str) -> bool:
+    """Tell whether an argument says what to run, by its name or by being the line's first word."""
+    if any(map(WORDS.shell.commands.fullmatch, words_of(name)[-1:])):
+        return True
+    pairs = pairwise(visit.way())
+    return all(_starts(whole.value, part.value) for part, whole in pairs if _is_joined(whole))
+
+
+def _starts(text: Value, word: Value) -> bool:
+    parts = list(text.inputs) if type(text) is Unknown and text.origin is TEXT else []
+    return len(parts) > 1 and parts[0] is word and (text_of(parts[1]) or "").startswith(" ")
+
+
+def _injected(server: ServerRun, visits: Iterator[Visit], tested: Tested) -> Iterator[Found]:
+    """Find the unchecked arguments, but for those in one text with a command, which can do more."""
+    found: list[Found] = []
+    commands: set[Value] = set()
+    for visit in visits:
+        argument = _argument(visit)
+        if argument is None or _is_harmless(visit) or argument in tested():
+            continue
+        given, names = argument
+        if given.mark == "arguments" and _is_constrained(server, names[0]):
+            continue
+        if _is_command(visit, names[-1]):
+            commands.update([each.value for each in visit.way() if _is_joined(each)][:1])
+        else:
+            found.append((visit, argument))
+    for visit, argument in found:
+        is_apart = commands.isdisjoint(each.value for each in visit.way())
+        if is_apart and not _is_checked(visit, argument[1][-1]):
+            yield visit, argument
+
+
 def check(server: ServerRun) -> Iterator[Draft]:
     tracer = Tracer(server.reach.summaries)
     tested = cache(lambda: _tested(server.tested))
@@ -111,16 +170,7 @@ def check(server: ServerRun) -> Iterator[Draft]:
         if effect.kind != "shell" or effect.row is None or site[0].path in server.installed:
             continue
         data = [Visit(value, chain.summary) for value in effect.data]
-        for visit in tracer.search(data, _is_harmless):
-            argument = _argument(visit)
-            if argument is None or _is_harmless(visit):
-                continue
-            given, names = argument
-            is_command = any(map(WORDS.shell.commands.fullmatch, words_of(names[-1])[-1:]))
-            if is_command or not any(map(_is_joined, visit.way())) or argument in tested():
-                continue
-            if given.mark == "arguments" and _is_constrained(server, names[0]):
-                continue
+        for visit, (given, names) in _injected(server, tracer.search(data, _is_harmless), tested):
             what = f"the argument `{'.'.join(names)}`" + (f" of {given.name}" if given.name else "")
             message = f"`{effect.name}` gives a shell {what}, unquoted"
             steps = steps_from(Source(what, given.site), visit)

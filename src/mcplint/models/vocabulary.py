@@ -35,6 +35,9 @@ class SecretWords(Struct, forbid_unknown_fields=True):
     masking: Pattern
     masks: Pattern
     types: Pattern
+    veiled: Pattern
+    places: frozenset[str]
+    removals: Pattern
     holders: Pattern
     labels: Pattern
     hooks: frozenset[str]
@@ -60,6 +63,7 @@ class LogWords(Struct, forbid_unknown_fields=True):
 
 class ShellWords(Struct, forbid_unknown_fields=True):
     syntax: Pattern
+    numbers: frozenset[str]
     quoted: Pattern
     commands: Pattern
     checked_schemas: Pattern

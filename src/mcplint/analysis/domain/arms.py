@@ -90,33 +90,29 @@ def spelling(node: object) -> str:
     return f"{spelling(node.obj)}.{node.name}" if type(node) is n.Attr else ""
 
 
-def _last(spelt: str) -> str:
+def last_name(spelt: str) -> str:
     return spelt.rpartition(".")[2].partition("%")[0].rpartition("::")[2] or spelt
 
 
 def _measured(node: n.Node) -> str:
     """Name what an expression is the length of."""
-    if type(node) is n.Call and spelling(node.func) in WORDS.sizes and node.args:
+    if type(node) is n.Call and node.args and last_name(spelling(node.func)) in WORDS.sizes:
         return spelling(node.args[0])
     return spelling(node.obj) if type(node) is n.Attr and node.name.lower() in WORDS.sizes else ""
 
 
-def _type_test(test: n.Node) -> tuple[n.Node, n.Node] | None:
-    if type(test) is n.IsA:
-        return test.value, test.type
-    if type(test) is n.Call and spelling(test.func) in WORDS.types.tests and len(test.args) == 2:
-        return test.args[0], test.args[1]
-    asked = test.left if type(test) is n.Compare and test.op == "==" else None
-    if type(test) is n.Compare and type(asked) is n.Call and len(asked.args) == 1:
-        return (asked.args[0], test.right) if spelling(asked.func) in WORDS.types.tests else None
-    return None
-
-
-def _of_type(types: n.Node, holds: bool) -> Fact:
+def type_test(test: n.Base) -> tuple[n.Node, set[str]] | None:
+    """Give the value whose type a test asks about, and the types that it names."""
+    match test:
+        case n.IsA(value, types):
+            pass
+        case n.Call(func, [value, types]) | n.Compare("==", n.Call(func, [value]), types):
+            if spelling(func) not in WORDS.types.tests:
+                return None
+        case _:
+            return None
     each = types.items if type(types) is n.Items else getattr(types, "args", [types])
-    names = {str(x.value) if type(x) is n.Const else _last(spelling(x)) for x in each}
-    is_plain = names <= WORDS.types.plain if holds else names & WORDS.types.records
-    return Fact.PLAIN if is_plain else Fact.ANY
+    return value, {str(x.value) if type(x) is n.Const else last_name(spelling(x)) for x in each}
 
 
 def _compared(test: n.Compare, holds: bool) -> dict[str, Fact]:
@@ -140,8 +136,9 @@ def _facts(test: n.Node, holds: bool) -> dict[str, Fact]:
         if (test.op == "and") == holds:
             return left | {name: max(fact, left.get(name, fact)) for name, fact in right.items()}
         return {name: min(left[name], right[name]) for name in left.keys() & right.keys()}
-    if typed := _type_test(test):
-        return {spelling(typed[0]): _of_type(typed[1], holds)}
+    if typed := type_test(test):
+        is_plain = typed[1] <= WORDS.types.plain if holds else typed[1] & WORDS.types.records
+        return {spelling(typed[0]): Fact.PLAIN} if is_plain else {}
     if type(test) is n.Compare:
         return _compared(test, holds)
     return {} if holds else {_measured(test) or spelling(test): Fact.VOID}
@@ -202,5 +199,5 @@ class Arms:
                     stale = {test for _, under in self._assigned.get(name, ()) for test in under}
                     each = (_facts(*test).get(name, Fact.ANY) for test in set(tests) - stale)
                     found[name] = min(max(each, default=Fact.ANY), found.get(name, Fact.VOID))
-            self._known[call] = frozenset((_last(name), x) for name, x in found.items() if x)
+            self._known[call] = frozenset((last_name(name), x) for name, x in found.items() if x)
         return self._known[call]

@@ -21,6 +21,13 @@ def is_masking_name(name: str) -> bool:
     return any(map(WORDS.secrets.masking.fullmatch, words_of(name)))
 
 
+def _name(named: n.Type) -> str:
+    return str(getattr(named.name, "id", None) or getattr(named.name, "name", ""))
+
+
 def may_hold_secret(named: n.Type) -> bool:
-    name = getattr(named.name, "id", None) or getattr(named.name, "name", "")
-    return not name or bool(WORDS.secrets.types.search(name))
+    return not _name(named) or bool(WORDS.secrets.types.search(_name(named)))
+
+
+def is_veiled(declared: n.Type) -> bool:
+    return bool(WORDS.secrets.veiled.search(_name(declared)))

@@ -48,7 +48,7 @@ from mcplint.analysis.domain.values import (
     is_position,
     text_of,
 )
-from mcplint.analysis.domain.visits import Visit, learn, narrow, takes_plain
+from mcplint.analysis.domain.visits import Visit, body_of, learn, narrow, takes_plain
 from mcplint.ir import nodes as n
 from mcplint.ir.traverse import descendants
 from mcplint.models.vocabulary import WORDS
@@ -272,9 +272,9 @@ class Tracer:
         """Give what a run's tests say of what it passes to a call, or else of what it returns."""
         if type(run) is not Summary:
             return frozenset()
-        source, key = run.site[0], run.func or run.site[0]
+        key = run.func or run.site[0]
         if key not in self._arms:
-            self._arms[key] = Arms(source.body_of(run.func) if run.func else source.body)
+            self._arms[key] = Arms(body_of(run))
         return self._arms[key].at(call and call[1])
 
     def _stack(self, run: Summary | None) -> Iterator[Summary]:

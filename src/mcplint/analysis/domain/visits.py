@@ -71,6 +71,15 @@ class Visit(Identity):
             yield visit
             visit = visit.previous
 
+    def runs(self) -> list[Summary]:
+        """List the runs that the data has been through."""
+        each = (run for x in self.way() for run in (x.run, *(call.run for call in x.entered)))
+        return list({run: None for run in each if type(run) is Summary})
+
+
+def body_of(run: Summary) -> list[n.Node]:
+    return run.site[0].body_of(run.func) if run.func else run.site[0].body
+
 
 def is_same_call(first: Visit, second: Visit) -> bool:
     """Tell whether two searches may have entered a shared function by the same call."""

@@ -24,7 +24,6 @@ from mcplint.analysis.domain.values import (
     POOL,
     REST,
     RESULT,
-    RETURNED,
     UNKNOWN,
     Choice,
     Obj,
@@ -42,7 +41,7 @@ from mcplint.checks.data_trace import Source
 from mcplint.checks.leaks.copies import Copies, Kept
 from mcplint.checks.leaks.failures import speaks_of
 from mcplint.checks.leaks.logs import Use
-from mcplint.checks.leaks.masks import Redaction, is_masked
+from mcplint.checks.leaks.masks import Redaction, is_masked, is_taken_out
 from mcplint.models.vocabulary import WORDS
 from mcplint.project.secret_names import is_secret_name, words_of
 
@@ -90,6 +89,8 @@ def _name(visit: Visit) -> str:
     if type(value) is Unknown and value.origin is RESULT:
         return _requested(value) or visit.alias
     if type(value) is Unknown and value.setting:
+        if type(getattr(value.setting.default, "value", None)) is bool:
+            return ""  # It is a switch, or says whether the setting is there.
         return value.name if is_secret_name(value.name) else value.name and visit.alias
     if type(value) is Unknown and value.origin is FRESH and _as_key(value.member):
         return value.member
@@ -150,13 +151,12 @@ def _is_mere_word(visit: Visit, name: str) -> bool:
     if words_of(name) != ["token"] or visit.alias or getattr(value, "setting", None):
         return False
     values = [each for each in (v.value for v in visit.way()) if type(each) is Unknown]
-    functions = [each.name for each in values if each.origin is RETURNED]
-    functions += [each.run.name for each in visit.way() if each.run]
+    functions = [run.name for run in visit.runs()]
+    functions.append(getattr(getattr(value, "base", None), "member", ""))
     names = [*functions, *visit.members, *(each.held[0] for each in values if each.held)]
     if type(value) is Obj and value.cls is not None:
         names.append(value.cls.name)
-    names.append(getattr(getattr(value, "base", None), "member", ""))
-    gets_one = any(words_of(each)[-1:] == ["token"] for each in functions)
+    gets_one = any(words_of(each.removesuffix("Async"))[-1:] == ["token"] for each in functions)
     return not gets_one and not speaks_of(WORDS.secrets.holders, names)
 
 
@@ -192,8 +192,7 @@ class Credentials:
 
     def _held_by(self, visit: Visit) -> str:
         """Name the credential that the program takes out of a reply or a file that is logged."""
-        runs = dict.fromkeys(each.run for each in visit.way() if each.run)
-        runs |= {call.run: None for call in visit.entered if type(call.run) is Summary}
+        runs = visit.runs()
         for run in runs:
             if run not in self._taken:
                 used = (value for step in run.steps if step.effect for value in step.effect.data)
@@ -228,7 +227,8 @@ class Credentials:
         if visit.shape == "iterated":
             return ""
         if name := _bound_secret(visit):
-            return f"settings that hold the secret `{name}`"
+            around.was_read = True
+            return "" if is_taken_out(visit, {name}) else f"settings that hold the secret `{name}`"
         if type(value) is not Unknown or visit.hidden:
             return ""
         if value.role == "env" and not visit.coerced:
@@ -236,6 +236,7 @@ class Credentials:
             return "the whole environment" if each or not visit.members else ""
         if value.origin is RESULT and _is_outside(visit) and (name := self._held_by(visit)):
             is_hidden = self._redaction.may_hide(use, True) or around.tells_of_failure
+            is_hidden = is_hidden or is_taken_out(visit, {name})
             return "" if is_hidden else f"data that holds the secret `{name}`"
         return "the headers that the user gives" if self._given_as_header(visit) else ""
 
@@ -249,6 +250,8 @@ class Credentials:
         if type(value) is Unknown and value.mark == "secret" and not visit.members:
             return visit.alias or next(filter(None, map(_variable, visit.way())), "value")
         if not _is_outside(visit):
+            return ""
+        if not visit.members and WORDS.secrets.places.intersection(words_of(_variable(visit))[-1:]):
             return ""
         name = _name(visit)
         if "connection" in words_of(name) and (_is_argument(value) or visit.members):

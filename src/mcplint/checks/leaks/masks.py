@@ -6,8 +6,8 @@ import re
 from functools import cached_property
 
 from mcplint.analysis.discovery.result import ServerRun
-from mcplint.analysis.domain.arms import Fact
-from mcplint.analysis.domain.secrets import is_masking_name
+from mcplint.analysis.domain.arms import Fact, last_name, spelling
+from mcplint.analysis.domain.secrets import is_masking_name, is_veiled
 from mcplint.analysis.domain.taint import SERIALISED, is_excerpt
 from mcplint.analysis.domain.values import (
     POOL,
@@ -23,9 +23,11 @@ from mcplint.analysis.domain.values import (
     original,
     text_of,
 )
-from mcplint.analysis.domain.visits import Visit
+from mcplint.analysis.domain.visits import Visit, body_of
 from mcplint.checks.arguments import fields
 from mcplint.checks.leaks.logs import Use
+from mcplint.ir import nodes as n
+from mcplint.ir.traverse import descendants
 from mcplint.models.vocabulary import WORDS
 from mcplint.project.secret_names import is_secret_name, words_of
 
@@ -39,7 +41,33 @@ def _is_hidden(visit: Visit) -> bool:
         parts = (p for a in map(original, atoms(value)) for p in getattr(a, "inputs", ()) or [a])
         return any(WORDS.secrets.masks.search(text_of(part) or "") for part in parts)
     typed = getattr(value, "type", None)
-    return type(typed) is Typed and typed.node.shape == "scalar" and not typed.node.is_text
+    if type(typed) is not Typed:
+        return False
+    return is_veiled(typed.node) or (typed.node.shape == "scalar" and not typed.node.is_text)
+
+
+def _is_in_veiled_field(visit: Visit) -> bool:
+    holder = visit.value if visit.members else visit.previous and visit.previous.value
+    declared = holder.cls.fields if type(holder) is Obj and holder.cls else {}
+    typed = declared.get(visit.members[0] if visit.members else visit.key)
+    return typed is not None and is_veiled(typed.node)
+
+
+def _takes_out(node: n.Base, keys: set[str]) -> bool:
+    if type(node) is n.Call and WORDS.secrets.removals.fullmatch(last_name(spelling(node.func))):
+        names = (str(x.value) if type(x) is n.Const else spelling(x) for x in node.args)
+        return any(last_name(name) in keys for name in names)
+    if type(node) is not n.Assign or type(node.value) is not n.Const:
+        return False
+    if type(node.target) is n.Index and type(node.target.key) is not n.Const:
+        return bool(WORDS.secrets.masks.search(str(node.value.value)))
+    return type(node.target) is not n.Name and last_name(spelling(node.target)) in keys
+
+
+def is_taken_out(visit: Visit, keys: set[str]) -> bool:
+    """Tell whether a function on the way removes or overwrites a key, in whatever record."""
+    bodies = [body_of(run) for run in visit.runs()] if keys else []
+    return any(_takes_out(node, keys) for node in descendants(bodies, False))
 
 
 def _has_replacer(visit: Visit) -> bool:
@@ -68,8 +96,10 @@ def _is_cut(way: list[Visit]) -> bool:
             if value.origin is POOL and value.inputs[1:]:
                 return True
             piece = value
-        elif type(value) is Unknown and value.origin is TEXT and piece:
-            return any(WORDS.secrets.masks.search(text_of(part) or "") for part in value.inputs)
+        elif type(value) is Unknown and value.origin is TEXT:
+            texts = [text_of(part) or "" for part in value.inputs]
+            if piece or any(text.strip("*.…") == "" for text in texts[1:-1] if text[2:]):
+                return any(map(WORDS.secrets.masks.search, texts))
     return False
 
 
@@ -93,10 +123,10 @@ def _is_filter(name: str, value: Value, depth: int = 3) -> bool:
 
 
 class Redaction:
-    """What the program has told its logging libraries to hide."""
+    """What the program has told its libraries to hide."""
 
     def __init__(self, server: ServerRun) -> None:
-        self._handed = server.handed
+        self._handed, self._sources = server.handed, server.sources
 
     @cached_property
     def _options(self) -> list[Value]:
@@ -112,6 +142,17 @@ class Redaction:
     def _has_filter(self) -> bool:
         return any(_is_filter(*pair) for pair in self._handed)
 
+    @cached_property
+    def _veiled(self) -> set[str]:
+        nodes = descendants([source.body for source in self._sources.values()], False)
+        declared = (field for node in nodes if type(node) is n.ClassDef for field in node.fields)
+        return {name for name, typed in declared if typed and is_veiled(typed)}
+
+    def veils(self, secret: Visit) -> bool:
+        """Tell whether a setting is read into a field whose type shows a mask."""
+        setting = secret.value.setting if type(secret.value) is Unknown else None
+        return setting is not None and setting.is_option and setting.name in self._veiled
+
     def drops(self, visit: Visit, use: Use) -> bool:
         """Tell whether data is under one of the keys that a logger is told to hide."""
         return use.is_through_logger and any(each.key in self._keys for each in visit.way())
@@ -126,4 +167,5 @@ def is_masked(secret: Visit, use: Use, redaction: Redaction) -> bool:
     keys = {visit.key for visit in way if is_secret_name(visit.key)}
     if redaction.may_hide(use, bool(keys)) or (keys and any(map(_has_replacer, way))):
         return True
-    return _is_cut(way) or any(map(_is_hidden, way)) or any(map(use.around.overwrites, keys))
+    is_hidden = any(_is_hidden(visit) or _is_in_veiled_field(visit) for visit in way)
+    return is_hidden or redaction.veils(secret) or _is_cut(way) or is_taken_out(secret, keys)

@@ -31,6 +31,13 @@ def _is_row(visit: Visit) -> bool:
     return any(type(typed) is Typed and typed.node.shape == "list" for typed in types)
 
 
+def _is_bare_list(visit: Visit) -> bool:
+    """Tell whether the nearest declared type is a list that does not say of what."""
+    types = (getattr(each.value, "type", None) for each in visit.way())
+    declared = next((typed.node for typed in types if type(typed) is Typed), None)
+    return declared is not None and declared.shape == "list" and not declared.args
+
+
 def _is_listing(schema: Value) -> bool:
     return bool(WORDS.listings.search(text_of(schema) or getattr(schema, "member", "")))
 
@@ -89,7 +96,8 @@ class Payloads:
         if visit.coerced:
             return ""
         if given.mark == "payload" and given.held:
-            if visit.shape == "list" and WORDS.plain_lists.issuperset(words_of(given.held[0])[-1:]):
+            is_named_plain = WORDS.plain_lists.issuperset(words_of(given.held[0])[-1:])
+            if is_named_plain and visit.shape != "composite" and _is_bare_list(visit):
                 return ""
             is_row = len(members) == 1 and is_position(members[0]) and _is_row(visit)
             whole = not members or visit.shape == "composite" or is_row

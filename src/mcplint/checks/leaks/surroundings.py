@@ -10,6 +10,7 @@ from mcplint.analysis.domain.guards import Guard
 from mcplint.analysis.domain.summary import Summary
 from mcplint.analysis.domain.taint import is_empty
 from mcplint.analysis.domain.values import Choice, Site, Unknown, Value
+from mcplint.analysis.domain.visits import body_of
 from mcplint.checks.leaks.failures import shows_failure, speaks_of, spellings
 from mcplint.ir import nodes as n
 from mcplint.ir.traverse import descendants
@@ -36,8 +37,7 @@ class Surroundings:
     @cached_property
     def _body(self) -> list[n.Node]:
         self.was_read = True
-        source, func = self._run.site[0], self._run.func
-        return source.body_of(func) if func else source.body
+        return body_of(self._run)
 
     def _call_in(self, code: object) -> n.Call | None:
         calls = (node for node in descendants(code, False) if type(node) is n.Call)
@@ -111,16 +111,6 @@ class Surroundings:
         """Tell whether the call is only made when a value is empty."""
         self.was_read |= (empty := is_empty(value, guard))
         return empty
-
-    def overwrites(self, key: str) -> bool:
-        """Tell whether the function puts a constant under a key, in whatever record."""
-        return any(
-            type(node) is n.Assign
-            and type(node.target) in (n.Attr, n.Index)
-            and type(node.value) is n.Const
-            and key in spellings(node.target)
-            for node in descendants(self._body, False)
-        )
 
     @cached_property
     def selects(self) -> bool:
