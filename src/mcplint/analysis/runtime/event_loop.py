@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from mcplint.analysis.domain import reach
+from mcplint.analysis.domain import likeness, reach
 from mcplint.analysis.domain.guards import ALWAYS, Guard, conjoin, only_opt_in
 from mcplint.analysis.domain.joins import widen
 from mcplint.analysis.domain.limits import in_force
@@ -82,7 +82,7 @@ def run_callbacks(w: Process) -> None:
     for earlier in w.host.costly:
         if earlier.holds_in(setting):
             for callback, _ in _due(w):
-                if (callback.site, callback.key) in earlier.callbacks:
+                if earlier.has_run(callback):
                     callback.done = state.is_repeat = True
     state.in_event_loop = True
     first = len(steps)
@@ -100,7 +100,8 @@ def run_callbacks(w: Process) -> None:
     if w.is_coarse:
         runs = (summary for summary, evaluation in w.revisable.items() if evaluation.revised_in)
         read = {cell.name for summary in runs for cell in summary.reads}
-        w.host.costly.append(CostlyRun({(each.site, each.key) for each in due}, setting, read))
+        held = {func for each in due for func in likeness.definitions(each.target)}
+        w.host.costly.append(CostlyRun({c.site for c in due}, {*held, *w.memos}, setting, read))
     state.in_event_loop = False
 
 

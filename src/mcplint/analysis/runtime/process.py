@@ -47,11 +47,19 @@ Route = tuple[object, ...]
 class CostlyRun(Identity):
     """Callbacks that took long to walk, and so are not walked again for another way to a server."""
 
-    callbacks: set[tuple[Site, object]]
+    sites: set[Site]
+    """Where they were registered."""
+    functions: set[object]
+    """All that they hold, or that their walk called."""
     setting: frozenset[tuple[object, ...]]
     """The switches and streams at its start, each as a name and what that held."""
     read: set[str]
     """The names of those that the callbacks depend on."""
+
+    def has_run(self, callback: Callback) -> bool:
+        held = likeness.definitions(callback.target)
+        functions = (each for each in held if type(each) is n.Func)
+        return callback.site in self.sites and self.functions.issuperset(functions)
 
     def holds_in(self, setting: frozenset[tuple[object, ...]]) -> bool:
         return self.read.isdisjoint(entry[0] for entry in self.setting ^ setting)
