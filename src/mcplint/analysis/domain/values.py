@@ -66,7 +66,7 @@ MERGED = "merged"
 
 Role = Literal[
     "", "env", "argv", "options", "global", "namespace", "super", "spread", "word", "transport",
-    "site",
+    "site", "method",
 ]  # fmt: skip
 """What an unknown stands for, where the engine has to treat it in a way of its own."""
 
@@ -83,6 +83,8 @@ class Cell(Identity):
     name: str = ""
     shared: bool = False
     """Code other than the one that defined it has assigned it."""
+    is_field: bool = False
+    """It belongs to an instance or a record, and is no variable or static member."""
 
 
 class Setting(Identity):

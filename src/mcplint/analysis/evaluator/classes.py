@@ -317,7 +317,9 @@ def any_method(w: Walk, obj: Obj, cls: Class) -> Value:
     """Give the methods that a member of unknown name may be. Mostly it is data, so they are one."""
     if obj not in w.heap.any_method:
         methods = methods_of(w, obj, cls)
-        w.heap.any_method[obj] = Unknown(wraps=union(methods)) if methods else UNKNOWN
+        w.heap.any_method[obj] = (
+            Unknown(role="method", wraps=union(methods)) if methods else UNKNOWN
+        )
     return w.heap.any_method[obj]
 
 

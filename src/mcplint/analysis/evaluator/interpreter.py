@@ -174,7 +174,7 @@ def _record(w: Walk, node: n.Record) -> Value:
             containers.merge(w, record, evaluate(w, entry))
         elif type(key) is n.Const and type(key.value) is str and key.value:
             value = EVALUATORS[type(entry)](w, entry)
-            record.cells[key.value] = Cell(value, record.born, key.value)
+            record.cells[key.value] = Cell(value, record.born, key.value, False, True)
             note_content(record, value)
         else:
             containers.put(w, record, evaluate(w, key), evaluate(w, entry))

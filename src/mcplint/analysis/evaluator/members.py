@@ -40,6 +40,7 @@ from mcplint.ir import nodes as n
 
 SIZE = "%size"
 """A cell that changes when a record gains a key, for the runs that looped over it."""
+_WITH_FIELDS = "instance", "record"
 
 
 def has(value: Value, name: str) -> bool:
@@ -54,7 +55,7 @@ def field(w: Walk, obj: Obj, name: str) -> Value | None:
     if cell is None:
         if obj.born >= w.frame.born:
             return None
-        cell = obj.cells[name] = Cell(None, obj.born, name)
+        cell = obj.cells[name] = Cell(None, obj.born, name, False, obj.kind in _WITH_FIELDS)
     value = w.read(cell)
     return names.follow(w, value) if type(value) is Alias else value
 
@@ -179,8 +180,16 @@ def put(w: Walk, target: Value, name: str, value: Value, at: int = 0) -> None:
     if at:
         hold(value, name, (w.scope.source, at))
     holders = [atom for atom in atoms(target) if type(atom) is not Const]
+    only = len(holders) == 1
+    if len(holders) > w.limits.wide_choice and f"{name}=" not in w.models.ends:
+        holders = list({_is_opaque(atom) or atom: atom for atom in holders}.values())
     for holder in holders:
-        _put_one(w, holder, name, value, at, only=len(holders) == 1)
+        _put_one(w, holder, name, value, at, only)
+
+
+def _is_opaque(atom: Atom) -> bool:
+    """Tell whether an atom keeps nothing that is assigned to it."""
+    return type(atom) is Unknown and not (atom.key or atom.owner or atom.type or atom.stream)
 
 
 def _put_one(w: Walk, holder: Atom, name: str, value: Value, at: int, only: bool) -> None:
@@ -206,7 +215,7 @@ def _put_one(w: Walk, holder: Atom, name: str, value: Value, at: int, only: bool
 def set_field(w: Walk, obj: Obj, name: str, value: Value, only: bool = True) -> None:
     cell = obj.cells.get(name)
     if cell is None:
-        cell = obj.cells[name] = Cell(None, obj.born, name)
+        cell = obj.cells[name] = Cell(None, obj.born, name, False, obj.kind in _WITH_FIELDS)
     if cell.value is None and (size := obj.cells.get(SIZE)):
         size.value = Const(len(obj.cells))
     note_content(obj, value)
@@ -224,9 +233,6 @@ def set_field(w: Walk, obj: Obj, name: str, value: Value, only: bool = True) -> 
     if obj.many:
         cell.value = widen(cell.value, value)
     else:
-        store(
-            w,
-            cell,
-            value if only else widen(cell.value, value),
-            obj.cls is None or obj.born < w.host.served_since,
-        )
+        unique = obj.cls is None or obj.born < w.host.served_since
+        unique = unique and not (cell.is_field and w.fields_only_grow)
+        store(w, cell, value if only else widen(cell.value, value), unique)

@@ -151,9 +151,11 @@ def _evaluate(w: Walk, evaluation: Evaluation, into: Summary | None = None) -> S
         context.outgrown = False
     if (w.round or w.is_coarse) and not (w.testing_filter or summary.serves):
         reads, summary.reads, evaluation.watched = summary.reads, {}, {}
+        only_grow = w.fields_only_grow
         for cell, value in reads.items():
             is_state = w.heap.slots.get(cell.name) is cell or cell.name == modules.APPLIED
-            is_switch = cell.name != members.SIZE and value is not None and members.is_switch(value)
+            may_switch = cell.name != members.SIZE and not (only_grow and cell.is_field)
+            is_switch = may_switch and value is not None and members.is_switch(value)
             (summary.reads if is_state or is_switch else evaluation.watched)[cell] = value
         evaluation.revised_in = w.round
         w.revisable.setdefault(summary, evaluation)

@@ -153,6 +153,11 @@ class Walk(Paths):
         """Tell whether this phase has cost so much that each function gets one more context."""
         return self.repeats >= self.coarse_from
 
+    @property
+    def fields_only_grow(self) -> bool:
+        """Tell whether no field counts as a switch, as in costly rounds."""
+        return bool(self.round) and self.is_coarse
+
     def is_caught(self) -> bool:
         """Tell whether the current run has a handler around this point."""
         return any(name != LOOP for name in self.frame.catches)

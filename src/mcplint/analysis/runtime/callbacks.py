@@ -45,12 +45,13 @@ def functions(
 ) -> Iterator[Atom]:
     """Find what can be called in an argument, in the records and lists inside it too."""
     seen = {} if seen is None else seen
+    is_guess = row is _LATER or row is _MAYBE
     for atom, _ in conditions.possible(w, value):
-        if type(atom) is Closure or (
-            type(atom) is Class and row is not _LATER and row is not _MAYBE
-        ):
+        if type(atom) is Closure or (type(atom) is Class and not is_guess):
             yield atom
         elif type(atom) is Unknown:
+            if atom.role == "method" and depth and is_guess:
+                continue  # It came with data that was copied key by key.
             if atom.wraps is not None:
                 yield from functions(w, atom.wraps, row, depth, seen)
             elif (
@@ -67,7 +68,7 @@ def functions(
                 yield from atoms(members.get(w, atom, n.CALL))
         elif (
             type(atom) is Obj
-            and (atom.code or (atom.has_behaviour and row is not _LATER and row is not _MAYBE))
+            and (atom.code or (atom.has_behaviour and not is_guess))
             and depth < seen.get(atom, w.limits.callback_depth)
             and atom.kind != "module"
         ):
