@@ -19,6 +19,7 @@ from mcplint.analysis.domain.values import (
     Unknown,
     Value,
     atoms,
+    merged,
     options,
     text_of,
 )
@@ -35,7 +36,7 @@ class _Keys:
 def look_up(call: PluginCall) -> None:
     """Give a variable's value twice: the second is true if it is set."""
     value = call.call(Unknown("%getenv"), call.every("0"))
-    call.result = call.tuple_of([value, value])
+    call.result = call.tuple_of([value, merged(value)])
 
 
 def assign_variable(call: PluginCall) -> None:

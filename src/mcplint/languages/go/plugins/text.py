@@ -19,7 +19,7 @@ from mcplint.analysis.domain.values import (
 from mcplint.analysis.runtime.plugin import PluginCall
 
 _VERB = re.compile(r"%[-+# \d*]*(\.[\d*]*)?(\[\d+\])?([a-zA-Z%])")
-_SHOW_NO_DATA = "Tpt"
+_SHOW_NO_DATA = "Tptdfg"
 
 
 def _formatted(values: list[Value], is_open: bool) -> Value:
