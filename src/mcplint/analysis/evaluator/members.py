@@ -40,7 +40,11 @@ from mcplint.ir import nodes as n
 
 SIZE = "%size"
 """A cell that changes when a record gains a key, for the runs that looped over it."""
-_WITH_FIELDS = "instance", "record"
+
+
+def _has_fields(obj: Obj) -> bool:
+    """Tell an instance or a record of the project from a module, a class or a library's state."""
+    return obj.kind in ("instance", "record") and obj.site is not None
 
 
 def has(value: Value, name: str) -> bool:
@@ -55,7 +59,7 @@ def field(w: Walk, obj: Obj, name: str) -> Value | None:
     if cell is None:
         if obj.born >= w.frame.born:
             return None
-        cell = obj.cells[name] = Cell(None, obj.born, name, False, obj.kind in _WITH_FIELDS)
+        cell = obj.cells[name] = Cell(None, obj.born, name, False, _has_fields(obj))
     value = w.read(cell)
     return names.follow(w, value) if type(value) is Alias else value
 
@@ -215,7 +219,7 @@ def _put_one(w: Walk, holder: Atom, name: str, value: Value, at: int, only: bool
 def set_field(w: Walk, obj: Obj, name: str, value: Value, only: bool = True) -> None:
     cell = obj.cells.get(name)
     if cell is None:
-        cell = obj.cells[name] = Cell(None, obj.born, name, False, obj.kind in _WITH_FIELDS)
+        cell = obj.cells[name] = Cell(None, obj.born, name, False, _has_fields(obj))
     if cell.value is None and (size := obj.cells.get(SIZE)):
         size.value = Const(len(obj.cells))
     note_content(obj, value)

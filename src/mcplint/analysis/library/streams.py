@@ -111,6 +111,8 @@ def destination(w: Walk, stream: Value | None) -> str:
     for end, _ in _ends(w, stream, True) if stream else ():
         if type(end) is Unknown or (type(end) is Const and end.value in (0, None, "nowhere")):
             continue
+        if type(end) is not Const and not w.heap.redirects:
+            continue  # The project's own writer is a console only in a standard stream's place.
         if type(end) is not Const or end.value in (1, 2, WIRE) or end.value in w.models.stdout:
             return "console"
         found = "file"

@@ -209,6 +209,9 @@ def _binary(cx: Context, node: Syntax) -> Node:
         return Compare("==", left, right)
     if operator == "!=":
         return Not(Compare("==", left, right))
+    if operator in ("<", ">", "<=", ">="):
+        less = Compare("<", left, right) if operator in ("<", ">=") else Compare("<", right, left)
+        return Not(less) if operator.endswith("=") else less
     if operator == "??":
         return Logic("??", left, right)
     if operator in ("&&", "||"):

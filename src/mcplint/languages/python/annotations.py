@@ -64,7 +64,7 @@ def _type(node: cst.BaseExpression) -> Type | None:
         return Type("scalar", is_text=name in ("str", "bytes", "LiteralString", "Path"))
     if name in _UNKNOWN:
         return None
-    if name == "Annotated" and any(map(_has_pattern, arguments[1:])):
+    if name == "Annotated" and any(map(has_pattern, arguments[1:])):
         return Type("scalar")
     if name in _WRAPPERS:
         return _type(arguments[0]) if arguments else None
@@ -97,7 +97,7 @@ def _alternatives(node: cst.BaseExpression) -> list[cst.BaseExpression]:
     return [node]
 
 
-def _has_pattern(node: cst.BaseExpression) -> bool:
+def has_pattern(node: cst.BaseExpression) -> bool:
     given = node.args if type(node) is cst.Call else ()
     return any(arg.keyword and arg.keyword.value == "pattern" for arg in given)
 

@@ -10,7 +10,7 @@ import libcst as cst
 
 from mcplint.ir import nodes as ir
 from mcplint.ir.nodes import Node
-from mcplint.languages.python.annotations import declared_type, last_name
+from mcplint.languages.python.annotations import declared_type, has_pattern, last_name
 from mcplint.languages.python.expressions import Expressions, opaque
 from mcplint.languages.python.patterns import lower_match
 
@@ -88,7 +88,9 @@ class Statements(Expressions):
         if self._class and type(node.target) is cst.Name:
             head = written.value if type(written) is cst.Subscript else written
             if last_name(head) not in ("ClassVar", "KW_ONLY"):
-                self._class.fields.append((node.target.value, declared))
+                is_checked = node.value is not None and has_pattern(node.value)
+                own = ir.Type("scalar") if is_checked else declared
+                self._class.fields.append((node.target.value, own))
         if node.value is None:
             return []
         value = self.expression(node.value)
