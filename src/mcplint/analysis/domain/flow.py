@@ -83,7 +83,8 @@ def renderings(value: Value, depth: int = 0, seen: set[Value] | None = None) -> 
     elif value.origin in (COPY, RETURNED) and value.base is not None:
         parts = [value.base]
     elif value.mark in ("carries", "encoded") and type(value.base) is Unknown:
-        given = [*value.inputs[:1], value.base.base]
+        # A method of text carries its receiver, and a library's encoder its argument.
+        given = [*value.inputs[:1], value.base.base][:: 1 if value.base.path else -1]
         parts = [
             part
             for part in given

@@ -86,8 +86,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     """The same for wide containers inside each other."""
 
     # Serving.
-    rounds: int = 100
-    """A safety net: the handlers run until nothing changes, which takes a few rounds."""
+    settling_evaluations: int = 6000
+    """A safety net: after so many repeated evaluations in rounds, no further one is begun."""
     deep_rounds: int = 2
     """After these, a coarse walk compares values one level deep. Nested data settles slowly."""
     late_callbacks: int = 500

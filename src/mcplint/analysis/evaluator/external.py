@@ -102,7 +102,9 @@ def imported(w: Walk, path: str, site: Site) -> Value:
 
 def builtin(w: Walk, kind: str, value: Value, name: str, at: int) -> Value:
     """Give a member that the language itself provides on a list, record, text or function."""
-    return read(w, member_of(value, name, f"{kind}.{name}" if name in w.models.ends else ""), at)
+    path = f"{kind}.{name}"
+    is_modelled = name in w.models.ends and (name in w.models.read or w.models.rows(path))
+    return read(w, member_of(value, name, path if is_modelled else ""), at)
 
 
 def inherited(w: Walk, part: Value, this: Value, name: str, at: int) -> Value:
@@ -203,7 +205,12 @@ def assign(w: Walk, unknown: Unknown, name: str, value: Value, at: int) -> None:
         w.write(w.heap.assigned.setdefault(current.key, Cell(current, 0, name, shared=True)), value)
     if has_behaviour(value):
         contexts.demand(w, unknown)
-    if has_behaviour(value) or f"{name}=" in w.models.ends:
+    is_modelled = f"{name}=" in w.models.ends
+    if w.is_coarse and not is_modelled:  # Merged data has many holders, under many names.
+        new = [pair for pair in options(value) if pair[0] not in w.frame.handed]
+        w.frame.handed.update(atom for atom, _ in new)
+        value = choose(new)
+    if has_behaviour(value) or is_modelled:
         # A function given to an outside object is a callback, as if a setter had been called.
         setter = member_of(
             unknown, f"{name}=", f"{unknown.path}.{name}=" if unknown.is_named else unknown.path

@@ -19,6 +19,7 @@ from mcplint.analysis.domain.summary import Step, Summary
 from mcplint.analysis.domain.values import (
     NONE,
     UNKNOWN,
+    Atom,
     Cell,
     Choice,
     Const,
@@ -69,6 +70,8 @@ class Frame(Identity):
     """What it and its callees have read so far, in order, each table under its own id."""
     overwritten: set[Cell] = set()
     """The older cells that it has assigned on any path."""
+    handed: set[Atom] = set()
+    """What it has assigned to outside objects."""
     exits: list[Path] = []
     yields: Obj | None = None
     catches: tuple[str, ...] = ()

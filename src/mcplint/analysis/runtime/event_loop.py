@@ -8,6 +8,8 @@ ones is then walked again, with exact contexts for the functions on its chains.
 
 from __future__ import annotations
 
+from itertools import count
+
 from msgspec.structs import replace
 
 from mcplint.analysis.domain import likeness, reach
@@ -85,15 +87,14 @@ def run_callbacks(w: Process) -> None:
                 if earlier.has_run(callback):
                     callback.done = state.is_repeat = True
     state.in_event_loop = True
-    first = len(steps)
+    first, until = len(steps), w.repeats + w.limits.settling_evaluations
     if not w.is_coarse:
         w.coarse_from = w.repeats + w.limits.fine_evaluations
     w.precise_until = w.coarse_from + w.limits.precise_evaluations
-    _settle(w)
-    if _refine(w, steps[first:]):
+    if _settle(w, until) and _refine(w, steps[first:]):
         w.precise_until = w.repeats + w.limits.precise_evaluations
         w.coarse_from = w.coarse_from if w.is_coarse else w.precise_until
-        _settle(w)
+        _settle(w, w.repeats + w.limits.settling_evaluations)
     due = [callback for callback, _ in _due(w)]
     for callback in due:
         callback.done = True
@@ -141,20 +142,23 @@ def _run_round(w: Process) -> None:
         _allow_for(w, summary.writes)
 
 
-def _settle(w: Process) -> None:
+def _settle(w: Process, until: int) -> bool:
+    """Run rounds until nothing changes. Tell whether that came before a count of repeats."""
     shallow = replace(w.limits, likeness_depth=1, table_depth=1)
-    for number in range(w.limits.rounds):
+    for number in count():
         evaluations, w.round = w.evaluations, w.clock
         with in_force(shallow if w.is_coarse and number >= w.limits.deep_rounds else w.limits):
             _run_round(w)
+        w.round = 0
         if w.evaluations == evaluations:
+            return True
+        if w.repeats > until:
             break
-    else:
-        w.limit_reached(
-            "The handlers did not settle, so some of what they call may not have been checked",
-            w.frame.summary.site,
-        )
-    w.round = 0
+    w.limit_reached(
+        "The handlers did not settle, so some of what they call may not have been checked",
+        w.frame.summary.site,
+    )
+    return False
 
 
 def _refine(w: Process, steps: list[Step]) -> bool:

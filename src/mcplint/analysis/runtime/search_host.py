@@ -192,11 +192,14 @@ class SearchHost(ModelledHost):
             return None if is_again and not closure.func.receiver else 0
         if here < 0:  # Inside a call that was opened, it counts the levels that are left.
             self._opened_spare -= 1
-            return here if self._opened_spare > 0 else here + 1 or None
+            if self._opened_spare > 0 or here < -1:
+                return here + (self._opened_spare <= 0)
         path = closure.scope.source.path
         if self._leads([closure, *call.args, *call.named.values()]):
             self._keepers.add(path)
             return 0
+        if here < 0:
+            return None
         if path in self._keepers and not self._directions.has_file(path):
             return min(here, self._horizon)
         if call.site in self._opened:
