@@ -71,11 +71,21 @@ def argument(w: Walk, param: n.Param, closure: Closure, site: Site) -> Value:
     return provide(w, Typed(param.type, closure.scope), site) if param.type else UNKNOWN
 
 
+def _learn(w: Walk, factory: Closure, site: Site) -> None:
+    """Register a factory for all the types of what it makes."""
+    with w.speculate():
+        made = atoms(calls.call(w, factory, calls.Call(site, [], {}, more=UNKNOWN)))
+    for base in (base for obj in made if type(obj) is Obj and obj.cls for base in obj.cls.mro):
+        register(w, base, factory)
+
+
 def provide(w: Walk, wanted: Typed | Class, site: Site) -> Value:
     if type(wanted) is Typed and wanted.node.shape == "list" and wanted.node.args:
         return containers.make_list(
             w, [], provide(w, Typed(wanted.node.args[0], wanted.scope), site)
         )
     cls = declared_types.resolve(w, wanted)
+    while type(cls) is Class and not cls.providers.value and w.heap.factories:
+        _learn(w, w.heap.factories.pop(0), site)
     found = provided(w, cls, site) if type(cls) is Class else []
     return union(found) if found else Unknown(type=wanted, key=w.subject(id(cls)))

@@ -47,6 +47,8 @@ class Heap(Identity):
     """What was assigned to members of functions, by the function's signature."""
     makers: dict[Class, Closure] = {}
     """For each class, the function by which a container makes it."""
+    factories: list[Closure] = []
+    """A container's functions that have not run yet, and whose results tell what they provide."""
     dispatchers: dict[object, Closure] = {}
     """By the functions that they call, and the shape of the call."""
     any_method: dict[Obj, Unknown] = {}

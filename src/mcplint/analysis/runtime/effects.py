@@ -238,6 +238,8 @@ def _register(w: Process, match: Match, row: Row, yes: Guard, no: Guard | None) 
             service = service.cls
         if type(service) is Class:
             injection.register(w, service, provider)
+        elif type(service) is Closure and not row.hosted:
+            w.heap.factories.append(service)
         if type(provider) in (Class, Closure) and (type(service) is not Class or row.hosted):
             callbacks.register(w, provider, row, match.call.site, "")
 
