@@ -87,7 +87,7 @@ class Limits(Struct, frozen=True, kw_only=True):
 
     # Serving.
     settling_evaluations: int = 6000
-    """A safety net: after so many repeated evaluations in rounds, no further one is begun."""
+    """A safety net: after so many repeated evaluations in rounds, no summary is revised."""
     deep_rounds: int = 2
     """After these, a coarse walk compares values one level deep. Nested data settles slowly."""
     late_callbacks: int = 500

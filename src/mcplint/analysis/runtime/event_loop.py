@@ -83,9 +83,7 @@ def run_callbacks(w: Process) -> None:
     setting = _setting(w)
     for earlier in w.host.costly:
         if earlier.holds_in(setting):
-            for callback, _ in _due(w):
-                if earlier.has_run(callback):
-                    callback.done = state.is_repeat = True
+            _leave_out(w, earlier)
     state.in_event_loop = True
     first, until = len(steps), w.repeats + w.limits.settling_evaluations
     if not w.is_coarse:
@@ -104,6 +102,16 @@ def run_callbacks(w: Process) -> None:
         held = {func for each in due for func in likeness.definitions(each.target)}
         w.host.costly.append(CostlyRun({c.site for c in due}, {*held, *w.memos}, setting, read))
     state.in_event_loop = False
+
+
+def _leave_out(w: Process, earlier: CostlyRun) -> None:
+    """Do not run again what the walk of another way to this server has run."""
+    known = [callback for callback, _ in _due(w) if earlier.has_run(callback)]
+    for callback in known:
+        callback.done = w.serving.is_repeat = True
+    for summary in list(w.revisable) if known else ():
+        if summary.func in earlier.functions and not summary.affects_streams:
+            del w.revisable[summary]
 
 
 def _setting(w: Process) -> frozenset[tuple[object, ...]]:
@@ -134,12 +142,14 @@ def _due(w: Process) -> list[tuple[Callback, Guard]]:
     ]
 
 
-def _run_round(w: Process) -> None:
+def _run_round(w: Process, until: int) -> None:
     for callback, guard in _due(w):
         _run_optionally(w, callback, guard)
     run_later(w, w.frame)
     for summary in reuse.revise_all(w):
         _allow_for(w, summary.writes)
+        if w.repeats > until:
+            break
 
 
 def _settle(w: Process, until: int) -> bool:
@@ -148,7 +158,7 @@ def _settle(w: Process, until: int) -> bool:
     for number in count():
         evaluations, w.round = w.evaluations, w.clock
         with in_force(shallow if w.is_coarse and number >= w.limits.deep_rounds else w.limits):
-            _run_round(w)
+            _run_round(w, until)
         w.round = 0
         if w.evaluations == evaluations:
             return True
