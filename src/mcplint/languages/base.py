@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
 from importlib import import_module
 from typing import Any, ClassVar
 
@@ -15,6 +16,8 @@ from mcplint.ir.source import Source, Span, Unreadable
 from mcplint.languages.semantics import Semantics
 from mcplint.project.descriptors import language_of
 from mcplint.project.files import Project
+
+_WORD = re.compile(r"\w+")
 
 
 class Program(Struct, frozen=True):
@@ -81,6 +84,10 @@ class Dependency(Struct, frozen=True):
     """The requirement or lock entry that sets the ceiling."""
 
 
+def _stem(path: str) -> str:
+    return "".join(_WORD.findall(path.rpartition("/")[2])[:1])
+
+
 class Language(ABC):
     """A front end, for one project and one run."""
 
@@ -110,17 +117,20 @@ class Language(ABC):
 
         By default these are the files that mention such a file's name.
         """
-        found, pending = set(targets), set(targets)
-        texts = {path: self.project.searchable(path) for path in self.files()}
+        found, pending = set(targets), list(targets)
         while pending:
-            stems = {path.rpartition("/")[2].partition(".")[0] for path in pending}
-            pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, stems))})\b")
-            pending = {
-                path
-                for path, text in texts.items()
-                if path not in found and any(map(text.__contains__, stems)) and pattern.search(text)
-            }
-            found |= pending
+            new = self._mentioning.get(_stem(pending.pop()), set()) - found
+            found |= new
+            pending += new
+        return found
+
+    @cached_property
+    def _mentioning(self) -> dict[str, set[str]]:
+        """By the first word of a file's name, the files that have that word."""
+        found: dict[str, set[str]] = {_stem(path): set() for path in self.files()}
+        for path in self.files():
+            for word in found.keys() & set(_WORD.findall(self.project.searchable(path))):
+                found[word].add(path)
         return found
 
     def importers(self, path: str) -> list[str] | None:

@@ -251,6 +251,7 @@ class Survey:
             host = ServerHost(
                 self.search.progress,
                 way,
+                starters={func for start in result.starts() for func in start.through},
                 chooses_transport=chooses_transport,
                 records_logs=self._records_logs,
                 costly=self._costly,

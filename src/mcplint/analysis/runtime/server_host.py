@@ -26,12 +26,15 @@ class ServerHost(ModelledHost):
         progress: Callable[[str], None] | None,
         way: Start,
         *,
+        starters: set[n.Func],
         chooses_transport: bool,
         records_logs: bool,
         costly: list[CostlyRun],
     ) -> None:
         super().__init__(progress)
         self.way = way
+        self._starters = starters
+        """The functions on any of the program's ways to a start."""
         self._on_command_line = settings.tests_for(way.words)
         self.chooses_transport = chooses_transport
         """The way to stdio tests a value against the name of a transport."""
@@ -64,8 +67,14 @@ class ServerHost(ModelledHost):
         return wanted[:1]
 
     def narrow(self, targets: list[tuple[Atom, Guard]]) -> list[tuple[Atom, Guard]]:
-        through = () if self.walk.served else self.way.through
-        return [p for p in targets if type(p[0]) is Closure and p[0].func in through] or targets
+        """The way to the start takes its own commands, and a table of tools takes the others."""
+        w = self.walk
+        if not w.served:
+            through = self.way.through
+            return [p for p in targets if type(p[0]) is Closure and p[0].func in through] or targets
+        if len(targets) <= w.limits.wide_choice:
+            return targets
+        return [p for p in targets if getattr(p[0], "func", None) not in self._starters] or targets
 
     def assumes(self, subject: int, const: object, is_setting: bool) -> bool | None:
         """Once a transport's name is tested on the way to stdio, every start-up value that is
