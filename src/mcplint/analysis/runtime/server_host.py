@@ -11,6 +11,7 @@ from mcplint.analysis.domain.guards import ALWAYS, Guard, conjoin
 from mcplint.analysis.domain.summary import Effect, Inquiry
 from mcplint.analysis.domain.values import TRUE, Atom, Closure, Obj, Site, Value, atoms, text_of
 from mcplint.analysis.evaluator import settings
+from mcplint.analysis.evaluator.calls import Call
 from mcplint.analysis.evaluator.conditions import Outcomes
 from mcplint.analysis.runtime import wire
 from mcplint.analysis.runtime.modelled_host import ModelledHost
@@ -33,6 +34,7 @@ class ServerHost(ModelledHost):
     ) -> None:
         super().__init__(progress)
         self.way = way
+        self._ahead = set(way.through)
         self._starters = starters
         """The functions on any of the program's ways to a start."""
         self._on_command_line = settings.tests_for(way.words)
@@ -65,6 +67,14 @@ class ServerHost(ModelledHost):
         wanted = [closure for closure in found if self.way.route[:1] == (closure.func,)]
         self.walk.alive = bool(wanted)
         return wanted[:1]
+
+    def distance(self, closure: Closure, call: Call) -> int | None:
+        """What a function on the way to the start does decides much, so it is never coarse."""
+        w = self.walk
+        if closure.func in self._ahead and not w.served:
+            self._ahead.remove(closure.func)
+            w.coarse_from = max(w.coarse_from, w.repeats + w.limits.fine_evaluations // 4)
+        return 0
 
     def narrow(self, targets: list[tuple[Atom, Guard]]) -> list[tuple[Atom, Guard]]:
         """The way to the start takes its own commands, and a table of tools takes the others."""
