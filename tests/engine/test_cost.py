@@ -147,3 +147,40 @@ def cli(): pass
 {commands}cli()
 """
     assert lines(lint(workspace, {"cli.py": text})) == list(range(7, 55, 4))
+
+
+def with_tool(body, helpers=""):
+    return f"""\
+import logging
+from mcp.server.fastmcp import FastMCP
+mcp = FastMCP("tides")
+{helpers}
+@mcp.tool()
+def tide(port: str):
+    {body}
+mcp.run()
+"""
+
+
+def test_recursion_through_the_data_of_a_library_ends(workspace):
+    steps = "; ".join(f"visit(node.part{n})" for n in range(8))
+    helpers = f"def visit(node):\n    {steps}\n    print('seen')"
+    report = lint(workspace, {"server.py": with_tool("visit(logging.root)", helpers)})
+    assert lines(report) == [6]
+    assert report.evaluations < 200
+
+
+def test_a_dispatcher_reaches_every_target_and_stays_out_of_traces(workspace):
+    helpers = "".join(f"def step{n}(): print({n})\n" for n in range(30))
+    helpers += f"STEPS = [{', '.join(f'step{n}' for n in range(30))}]"
+    with in_force(Limits(fine_evaluations=0)):
+        report = lint(workspace, {"server.py": with_tool("STEPS[len(port)]()", helpers)})
+    assert lines(report) == list(range(4, 34))
+    assert [step.label for step in report.findings[0].trace] == ["tool tide", "calls step0"]
+
+
+def test_handlers_that_do_not_settle_are_reported_with_what_was_found(workspace):
+    helpers = "def say(n): print(n)"
+    with in_force(Limits(settling_evaluations=0)):
+        report = lint(workspace, {"server.py": with_tool("say(1); say(2); say(3)", helpers)})
+    assert {finding.rule for finding in report.findings} == {"MCP004", "MCP101"}

@@ -323,7 +323,8 @@ def is_code(value: Value) -> bool:
 def is_definition(atom: Atom) -> bool:
     """Tell whether an atom is a module, a class, a function or a name in a library."""
     if type(atom) is Unknown:
-        return atom.is_named and "(" not in atom.path and not atom.path.startswith(BUILT_IN)
+        is_static = "(" not in atom.path and not atom.path.startswith(BUILT_IN)
+        return atom.is_named and is_static and atom.stream is None
     return atom.kind == "module" if type(atom) is Obj else type(atom) is not Const
 
 
