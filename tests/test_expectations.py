@@ -43,7 +43,14 @@ SMALLEST = {
     "free_evaluations": 0,
 }
 """The limits past which the walk merges."""
-SAFETY_NETS = {"depth", "settling_evaluations", "spellings", "path_steps", "stream_hops"}
+SAFETY_NETS = {
+    "depth",
+    "settling_evaluations",
+    "recursion_passes",
+    "spellings",
+    "path_steps",
+    "stream_hops",
+}
 """These end what would otherwise grow without bound."""
 SEARCHES = {
     *("namesakes", "callback_depth", "wrappers", "route_length", "horizons"),

@@ -73,7 +73,7 @@ STATEMENTS = {
     "using (var a = b) f(a);": "With(@b a [Call(@f [a])])",
     "foreach (var a in b) f(a);": "Loop([Call(@f [a])] @b a)",
     "try { } catch (A.B e) when (f(e)) { }": "Try([Handler([Call(@f [e])] e [B])])",
-    "_ = 1 < f() * 2;": "Opaque([Opaque([Call(@f)])])",
+    "_ = 1 < f() * 2;": "Compare(< 1 Opaque([Call(@f)]))",
     "f(\n#if DEBUG && !X\n1\n#elif true\n2\n#else\n3\n#endif\n);": "Call(@f [1])",
     "#define X\n#if !X\n#if DEBUG\na(\n#endif\n#else\nb();\n#endif": "Call(@b)",
     '#!/usr/bin/env dotnet\n#:package A@1\nf(@"\n#if X\n");': r"Call(@f ['\n#if X\n'])",

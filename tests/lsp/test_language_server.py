@@ -4,6 +4,7 @@ import asyncio
 import functools
 from pathlib import Path
 
+import psutil
 import pytest
 from editor import PATIENCE, editing
 from lsprotocol import types
@@ -315,7 +316,10 @@ async def test_configuration_changes_on_disk(workspace):
 async def test_the_server_outlives_its_worker(workspace):
     async with editing(workspace.root) as editor:
         await editor.open("server.py", server())
-        editor.worker.kill()
+        worker = editor.worker
+        worker.kill()
+        while worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
+            await asyncio.sleep(0.01)
         await editor.edit("server.py", server())
         assert await editor.edit("server.py", NOISY) == ["6 MCP101"]
 

@@ -24,6 +24,7 @@ from mcplint.analysis.domain.values import (
     RESULT,
     UNKNOWN,
     Atom,
+    Cell,
     Choice,
     Const,
     Obj,
@@ -121,6 +122,14 @@ def _chain_end(atom: Atom) -> object:
     return atom.owner and len(steps) > 2 and (atom.owner, steps[-1])
 
 
+def _absorb(cell: Cell, value: Value) -> None:
+    """Add to a cell. It is empty meanwhile, so that a container which holds itself ends."""
+    old, cell.value = cell.value, None
+    joined = widen(old, value)
+    index = by_signature(cell.value or joined) | by_signature(joined)
+    cell.value = Choice(list(index.values())) if len(index) > len(options(joined)) else joined
+
+
 def _unified(found: list[tuple[Atom, Guard]]) -> list[tuple[Atom, Guard]]:
     """Make one of the plain containers that one place has made, which share cells from now on,
     and one of the chains of members that end alike on one outside object."""
@@ -138,7 +147,8 @@ def _unified(found: list[tuple[Atom, Guard]]) -> list[tuple[Atom, Guard]]:
                 atom.code = whole.code = atom.code or whole.code
                 for name, cell in list(cells.items()) if cells is not whole.cells else ():
                     own = whole.cells.setdefault(name, cell)
-                    own.value = widen(own.value, cell.value) if cell.value else own.value
+                    if cell.value and own is not cell:
+                        _absorb(own, cell.value)
                 continue
         kept.append((atom, guard))
     return kept

@@ -49,6 +49,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     # Calls and contexts.
     nesting: int = 3
     """How often a function can be on the stack before its further calls share one context."""
+    recursion_passes: int = 30
+    """A safety net: a recursive function is evaluated until its result settles, after a few."""
     depth: int = 4000
     """Frames on the stack. A deeper call is postponed, so that the linter's own stack holds."""
     small_function: int = 8
@@ -86,8 +88,8 @@ class Limits(Struct, frozen=True, kw_only=True):
     """The same for wide containers inside each other."""
 
     # Serving.
-    settling_evaluations: int = 6000
-    """A safety net: after so many repeated evaluations in rounds, no summary is revised."""
+    settling_evaluations: int = 7000
+    """A safety net: after this much `effort` in rounds, no summary is revised."""
     deep_rounds: int = 2
     """After these, a coarse walk compares values one level deep. Nested data settles slowly."""
     late_callbacks: int = 500

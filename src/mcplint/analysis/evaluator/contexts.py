@@ -314,11 +314,12 @@ def _join(w: Walk, memo: Memo, context: Context, position: int, value: Value) ->
         if mark in signatures:
             continue
         # A recursive call can bring a new object each time, so there only its kind counts.
-        if not context.active and (_has_state(atom) or (demanded and type(atom) is Obj)):
+        # So can a revision, and in costly rounds the same goes for that.
+        is_filled = demanded and type(atom) is Obj and not w.fields_only_grow
+        if not context.active and (_has_state(atom) or is_filled):
             fresh = True
             can_wait = (w.round or w.is_coarse) and not memo.affects_streams
-            is_settling = w.round and w.is_coarse and not _has_state(atom)
-            context.urgent |= not is_settling and (type(atom) is Obj or not can_wait)
+            context.urgent |= type(atom) is Obj or not can_wait
         elif not has_behaviour(atom):
             wanted = demanded or _general(atom) is not None
             variety = position, _variety(atom)

@@ -103,6 +103,8 @@ class Paths:
         self.last: tuple[Step, ...] = ()
         self.trail: list[tuple[Cell, Value | None]] = []
         """Overwritten cells, with their old values."""
+        self.work = 0
+        """The atoms that have been read from cells. It grows much as time does."""
         self.clock = self.tick = 1
         """The clock moves on at each fork. The tick is its time at the innermost open one."""
 
@@ -130,6 +132,7 @@ class Paths:
         At start-up the callers depend on it too, so what looks like a definition is left out.
         """
         value = cell.value
+        self.work += len(value.options) if type(value) is Choice else 1
         if cell.born < self.frame.born and (
             self.served
             or cell.shared

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import count
 
 from msgspec import field
 
@@ -32,6 +33,7 @@ from mcplint.analysis.evaluator import calls, contexts, members, modules
 from mcplint.analysis.evaluator.walk import Walk
 
 _RESULT = "%result"
+_UNSETTLED = "This recursion did not settle, so some of what it calls may not have been checked"
 
 
 class Evaluation(Identity):
@@ -139,7 +141,7 @@ def _holds(w: Walk, reads: dict[Cell, Value | None], exactly: bool = False) -> b
 def _evaluate(w: Walk, evaluation: Evaluation, into: Summary | None = None) -> Summary:
     """Evaluate until recursive calls were taken to give all that the function turns out to."""
     context = evaluation.context
-    while True:
+    for passes in count(1):
         summary = calls.evaluate(w, evaluation, into)
         outcome, result = context.outcome, summary.result
         recursed = outcome.value is not None and has_behaviour(result)
@@ -147,6 +149,9 @@ def _evaluate(w: Walk, evaluation: Evaluation, into: Summary | None = None) -> S
         if grown:
             outcome.value = widen(outcome.value, result)
         if summary.serves or w.round or not (grown or context.outgrown):
+            break
+        if passes >= w.limits.recursion_passes:
+            w.limit_reached(_UNSETTLED, summary.site)
             break
         context.outgrown = False
     if (w.round or w.is_coarse) and not (w.testing_filter or summary.serves):

@@ -151,6 +151,11 @@ class Walk(Paths):
         self.coverage.limits.setdefault(consequence, site)
 
     @property
+    def effort(self) -> int:
+        """Count repeated evaluations, with a thousand atoms that were read as one more."""
+        return self.repeats + self.work // 1000
+
+    @property
     def is_coarse(self) -> bool:
         """Tell whether this phase has cost so much that each function gets one more context."""
         return self.repeats >= self.coarse_from

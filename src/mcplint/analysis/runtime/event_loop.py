@@ -85,14 +85,14 @@ def run_callbacks(w: Process) -> None:
         if earlier.holds_in(setting):
             _leave_out(w, earlier)
     state.in_event_loop = True
-    first, until = len(steps), w.repeats + w.limits.settling_evaluations
+    first, until = len(steps), w.effort + w.limits.settling_evaluations
     if not w.is_coarse:
         w.coarse_from = w.repeats + w.limits.fine_evaluations
     w.precise_until = w.coarse_from + w.limits.precise_evaluations
     if _settle(w, until) and _refine(w, steps[first:]):
         w.precise_until = w.repeats + w.limits.precise_evaluations
         w.coarse_from = w.coarse_from if w.is_coarse else w.precise_until
-        _settle(w, w.repeats + w.limits.settling_evaluations)
+        _settle(w, w.effort + w.limits.settling_evaluations)
     due = [callback for callback, _ in _due(w)]
     for callback in due:
         callback.done = True
@@ -148,12 +148,12 @@ def _run_round(w: Process, until: int) -> None:
     run_later(w, w.frame)
     for summary in reuse.revise_all(w):
         _allow_for(w, summary.writes)
-        if w.repeats > until:
+        if w.effort > until:
             break
 
 
 def _settle(w: Process, until: int) -> bool:
-    """Run rounds until nothing changes. Tell whether that came before a count of repeats."""
+    """Run rounds until nothing changes. Tell whether that came within a total of effort."""
     shallow = replace(w.limits, likeness_depth=1, table_depth=1)
     for number in count():
         evaluations, w.round = w.evaluations, w.clock
@@ -162,7 +162,7 @@ def _settle(w: Process, until: int) -> bool:
         w.round = 0
         if w.evaluations == evaluations:
             return True
-        if w.repeats > until:
+        if w.effort > until:
             break
     w.limit_reached(
         "The handlers did not settle, so some of what they call may not have been checked",
