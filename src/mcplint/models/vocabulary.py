@@ -89,6 +89,7 @@ class Vocabulary(Struct, forbid_unknown_fields=True):
     methods: frozenset[str]
     hand_written: list[list[str]]
     serving: Pattern
+    protocol: str
     commands: Pattern
     tests: TestWords
     unchecked: UncheckedWords

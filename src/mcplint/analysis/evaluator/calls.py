@@ -161,7 +161,7 @@ def invoke(w: Walk, closure: Closure, given: Call) -> Value:
         for index, value in summary.outs.items():
             if 0 <= (position := index - len(closure.bound)) < len(given.node.args):
                 interpreter.assign(w, given.node.args[position], value)
-    result = summary.result
+    result = summary.result if w.served else w.host.result_of(closure, given, summary.result)
     if type(result) is Unknown:
         result = _returned(result, summary, given.site)
     elif type(result) is Choice and len(result.options) <= w.limits.wide_choice:

@@ -79,6 +79,10 @@ class Host:
         """Tell how far a call leads from the code that matters, or None to pass it over."""
         return 0
 
+    def result_of(self, closure: Closure, call: Call, result: Value) -> Value:
+        """Give what a call at start-up returns, where more is known than its evaluation shows."""
+        return result
+
     def file_distance(self, source: Source) -> int:
         return 0
 

@@ -9,11 +9,22 @@ from collections.abc import Callable
 
 from mcplint.analysis.domain.guards import ALWAYS, Guard, conjoin
 from mcplint.analysis.domain.summary import Effect, Inquiry
-from mcplint.analysis.domain.values import TRUE, Atom, Closure, Obj, Site, Value, atoms, text_of
+from mcplint.analysis.domain.values import (
+    FALSE,
+    TRUE,
+    Atom,
+    Closure,
+    Const,
+    Obj,
+    Site,
+    Value,
+    atoms,
+    text_of,
+)
 from mcplint.analysis.evaluator import settings
 from mcplint.analysis.evaluator.calls import Call
 from mcplint.analysis.evaluator.conditions import Outcomes
-from mcplint.analysis.runtime import wire
+from mcplint.analysis.runtime import modes, wire
 from mcplint.analysis.runtime.modelled_host import ModelledHost
 from mcplint.analysis.runtime.process import WEB, Callback, CostlyRun, Start, Transport
 from mcplint.ir import nodes as n
@@ -75,6 +86,13 @@ class ServerHost(ModelledHost):
             self._ahead.remove(closure.func)
             w.coarse_from = max(w.coarse_from, w.repeats + w.limits.fine_evaluations // 4)
         return 0
+
+    def result_of(self, closure: Closure, call: Call, result: Value) -> Value:
+        is_given = any(getattr(arg, "role", "") == "argv" for arg in call.args)
+        if type(result) is Const or not is_given or self.way.transport != "stdio":
+            return result
+        found = modes.answer(closure.func.body or [], self.way.words)
+        return result if found is None else TRUE if found else FALSE
 
     def narrow(self, targets: list[tuple[Atom, Guard]]) -> list[tuple[Atom, Guard]]:
         """The way to the start takes its own commands, and a table of tools takes the others."""
