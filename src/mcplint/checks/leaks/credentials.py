@@ -109,12 +109,18 @@ def _handed(name: str, value: Value, depth: int = 2) -> Iterator[tuple[str, Valu
 
 def _keyed(value: Value | None, depth: int = 3) -> Iterator[Value]:
     """Find the reads of a field with a credential's name that a value is, or holds."""
-    for atom in map(original, atoms(value) if depth else ()):
-        if type(atom) is Unknown and atom.origin is MEMBER and _as_key(atom.member):
-            yield atom
-        elif type(atom) is Obj and atom.kind in ("record", "list"):
-            for part in contents(atom).values():
-                yield from _keyed(part, depth - 1)
+    seen: set[Value] = set()
+    level = [value]
+    for _ in range(depth):
+        held, level = dict.fromkeys(level), []
+        for atom in (original(atom) for each in held for atom in atoms(each)):
+            if atom in seen:
+                continue
+            seen.add(atom)
+            if type(atom) is Unknown and atom.origin is MEMBER and _as_key(atom.member):
+                yield atom
+            elif type(atom) is Obj and atom.kind in ("record", "list"):
+                level += contents(atom).values()
 
 
 def _bound_secret(visit: Visit) -> str:
